@@ -10,20 +10,28 @@ const DISTINCTIVE_LINE_LENGTH = 16;
 const EVERYDAY_WORD =
   /^(true|false|none|null|test|root|user|admin|token|secret|password|default|postgres|mysql|redis)$/i;
 
+const MAX_UNSEARCHED = 256;
+
 type Range = [start: number, end: number];
 
 /** Scrubs known secrets from text. It never forgets one: a rotated secret may still be valid, or stand in a log. */
 export class Redactor {
   private readonly learned = new Set<string>();
-  private readonly spellings = new Set<string>();
+  private readonly known = new Set<string>();
+  private readonly unsearched: (() => string[])[] = [];
 
   learn(secret: string): void {
     if (this.learned.has(secret)) return;
     this.learned.add(secret);
     for (const piece of piecesOf(secret)) {
       if (piece.length < MIN_LENGTH || EVERYDAY_WORD.test(piece)) continue;
-      for (const spelling of spellingsOf(piece)) this.spellings.add(spelling);
+      for (const spelling of spellingsOf(piece)) this.known.add(spelling);
     }
+  }
+
+  /** Learns what `search` finds, before anything is scrubbed. Searching is slow, and listing tools scrubs nothing. */
+  learnLater(search: () => string[]): void {
+    if (this.unsearched.push(search) > MAX_UNSEARCHED) this.catchUp();
   }
 
   text(text: string): string {
@@ -55,6 +63,15 @@ export class Redactor {
   value<T>(json: T): T {
     // Only strings change, so the shape is still that of T.
     return this.spellings.size === 0 ? json : (this.scrub(json) as T);
+  }
+
+  private get spellings(): Set<string> {
+    if (this.unsearched.length > 0) this.catchUp();
+    return this.known;
+  }
+
+  private catchUp(): void {
+    for (const search of this.unsearched.splice(0)) for (const secret of search()) this.learn(secret);
   }
 
   private scrub(json: unknown): unknown {

@@ -43,6 +43,16 @@ export const consistentRegistrySchema = registrySchema.superRefine(({ services, 
   });
 });
 
+interface Reading {
+  value?: unknown;
+  hasComments?: boolean;
+  problem?: Problem;
+}
+
+export function formatRegistry(value: unknown): string {
+  return `${JSON.stringify(value, undefined, 2)}\n`;
+}
+
 /** Reads `registry.json` as people save it: with comments, trailing commas or a byte order mark. */
 export function parseRegistry(bytes: Buffer): { registry: Registry; commented?: string } | { problem: Problem } {
   if (bytes.length > LIMITS.configFileBytes) return { problem: { message: 'The file is larger than 64 MiB' } };
@@ -50,17 +60,11 @@ export function parseRegistry(bytes: Buffer): { registry: Registry; commented?: 
   const text = new TextDecoder().decode(bytes);
   if (nestsTooDeep(text)) return { problem: { message: `The file nests deeper than ${LIMITS.nesting} levels` } };
 
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true });
-  const [syntax] = errors;
-  if (syntax) {
-    return { problem: { line: lineAt(text, syntax.offset), message: `This is not valid JSON: ${causeOf(syntax)}` } };
-  }
+  const { value, hasComments, problem } = readAsWritten(text) ?? readAsEdited(text);
   if (isJsonObject(value) && typeof value.version === 'number' && value.version > REGISTRY_VERSION) {
     return { problem: { message: `A newer Patchbay wrote this file (format ${value.version}). Update Patchbay` } };
   }
-  const { repeated, hasComments } = beyondValue(text);
-  if (repeated) return { problem: repeated };
+  if (problem) return { problem };
 
   const parsed = consistentRegistrySchema.safeParse(value);
   if (parsed.success) return { registry: parsed.data, ...(hasComments && { commented: text }) };
@@ -78,25 +82,40 @@ export function causeOf({ error }: ParseError): string {
     .toLowerCase();
 }
 
-/** What parsing drops, and the next write would erase: comments, and the first of a key that is there twice. */
-function beyondValue(text: string): { hasComments: boolean; repeated?: Problem } {
-  const found: ReturnType<typeof beyondValue> = { hasComments: false };
+/** Text as the hub writes it has no comment and no key twice, which spares a launch the slower parser. */
+function readAsWritten(text: string): Reading | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return formatRegistry(value) === text ? { value } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Also finds what parsing drops, and the next write would erase: comments, and the first of a key that is there twice. */
+function readAsEdited(text: string): Reading {
+  const errors: ParseError[] = [];
+  const reading: Reading = { value: parse(text, errors, { allowTrailingComma: true }) };
+  const [syntax] = errors;
+  if (syntax) {
+    return { problem: { line: lineAt(text, syntax.offset), message: `This is not valid JSON: ${causeOf(syntax)}` } };
+  }
   const objects: Set<string>[] = [];
   visit(
     text,
     {
-      onComment: () => void (found.hasComments = true),
+      onComment: () => void (reading.hasComments = true),
       onObjectBegin: () => void objects.push(new Set()),
       onObjectEnd: () => void objects.pop(),
       onObjectProperty(key, _offset, _length, line) {
         if (objects.at(-1)?.has(key))
-          found.repeated ??= { line: line + 1, message: `"${key}" is there twice. Keep one` };
+          reading.problem ??= { line: line + 1, message: `"${key}" is there twice. Keep one` };
         objects.at(-1)?.add(key);
       },
     },
     { allowTrailingComma: true },
   );
-  return found;
+  return reading;
 }
 
 /** The line of the deepest part of `path` that the text has. */

@@ -7,7 +7,7 @@ import { REGISTRY_VERSION, registrySchema, type Registry } from '../model/regist
 import { Emitter } from '../platform/emitter';
 import { makePrivateFolder, readIfPresent, writePrivateFile } from '../platform/files';
 import { keepingComments } from './comments';
-import { consistentRegistrySchema, parseRegistry } from './document';
+import { consistentRegistrySchema, formatRegistry, parseRegistry } from './document';
 
 // Editors save in several steps; reading between them would report a broken file.
 const SETTLE_MS = 50;
@@ -57,9 +57,7 @@ export class RegistryStore {
       const result = edit(draft);
       const next = validated(draft);
       if (this.bytes && isDeepStrictEqual(next, this.current)) return result;
-      const bytes = Buffer.from(
-        this.commented ? keepingComments(this.commented, next) : `${JSON.stringify(next, undefined, 2)}\n`,
-      );
+      const bytes = Buffer.from(this.commented ? keepingComments(this.commented, next) : formatRegistry(next));
       this.writeSchema();
       if (!sameBytes(readIfPresent(this.file), this.bytes)) continue;
       writePrivateFile(this.file, bytes);

@@ -18,6 +18,9 @@ const DEFAULT_TIMINGS = {
 };
 export type Timings = typeof DEFAULT_TIMINGS;
 
+/** How often the hub notes that its children still live. */
+export const HEARTBEAT_MS = 30_000;
+
 export function timingsFrom(variables: NodeJS.ProcessEnv): Timings {
   const idle = durationSchema.safeParse(Number(variables.MCP_CLIENT_IDLE_TIMEOUT_MS));
   return { ...DEFAULT_TIMINGS, ...(idle.success && { idleTimeoutMs: idle.data }) };

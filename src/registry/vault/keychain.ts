@@ -1,5 +1,3 @@
-import { execFile } from 'node:child_process';
-
 /**
  * A keychain call can block its thread for good, on a prompt that nobody sees or a stuck daemon, and a blocked thread
  * cannot be ended. So each call is made by a process of its own, which ends when its input closes.
@@ -28,6 +26,7 @@ export interface KeychainRequest {
 /** The password that the OS keychain holds for an account, or '' if it has none. */
 export async function askKeychain({ account, password, variables, timeoutMs }: KeychainRequest): Promise<string> {
   const library = libraryPath();
+  const { execFile } = await import('node:child_process');
   return new Promise((resolve, reject) => {
     const child = execFile(
       process.execPath,

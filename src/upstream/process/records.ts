@@ -1,26 +1,10 @@
-import { readdir, readFile, rm, stat, utimes } from 'node:fs/promises';
+import { readdir, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
-import { z } from 'zod';
-import { readIfPresent, writePrivateFile } from '../../platform/files';
-import { linuxEntry, processTable, type ProcessEntry } from './table';
-import { endTree } from './tree';
-
-const HEARTBEAT_MS = 30_000;
-
-const recordSchema = z.object({
-  version: z.literal(1),
-  boot: z.string(),
-  pid: z.int(),
-  /** A moment, on the process table's clock, at which `pid` was the child's. Whoever reuses it is born later. */
-  at: z.number(),
-  /** The same moment by the wall clock. The file's own time says when the child was last seen. */
-  written: z.number(),
-  /** On Linux the hub's thread, which may end while its process lives on. Elsewhere the process. */
-  owner: z.int(),
-  thread: z.int(),
-});
-export type ChildRecord = z.infer<typeof recordSchema>;
+import { writePrivateFile } from '../../platform/files';
+import type { ChildRecord } from './orphans';
+import { bootId, linuxEntry } from './table';
+import { HEARTBEAT_MS } from '../timings';
 
 /**
  * A file for each running child, so that the next hub can end what a killed one left. Windows needs none: Node puts
@@ -70,18 +54,11 @@ export class ChildRecords {
   async reapOrphans(): Promise<void> {
     const names = (await readdir(this.folder).catch(() => [])).filter((name) => name.endsWith('.json'));
     if (names.length === 0) return;
-    const table = await processTable();
-    await Promise.allSettled(
-      names.map(async (name) => {
-        const file = join(this.folder, name);
-        const record = recordSchema.parse(JSON.parse(await readFile(file, 'utf8')));
-        if (record.boot === bootId()) {
-          if (ownerLives(record, table)) return;
-          if (isOrphaned(record, (await stat(file)).mtimeMs, table)) await endTree(record.pid);
-        }
-        if (!this.pids.has(record.pid)) await rm(file);
-      }),
-    );
+    const { endOrphans } = await import('./orphans');
+    const settled = await endOrphans(names.map((name) => join(this.folder, name)));
+    // A child of our own may have got one of those pids meanwhile.
+    const own = new Set([...this.pids].map((pid) => this.fileOf(pid)));
+    await Promise.allSettled(settled.filter((file) => !own.has(file)).map((file) => rm(file)));
   }
 
   private touch(): void {
@@ -92,29 +69,4 @@ export class ChildRecords {
   private fileOf(pid: number): string {
     return join(this.folder, `${pid}.json`);
   }
-}
-
-function ownerLives({ owner, thread, at }: ChildRecord, table: readonly ProcessEntry[]): boolean {
-  // A process runs one hub at a time, so a worker that has a successor is gone.
-  if (owner === process.pid && thread !== 0 && thread !== threadId) return false;
-  const entry = process.platform === 'linux' ? linuxEntry(owner) : table.find(({ pid }) => pid === owner);
-  return entry !== undefined && entry.born <= at;
-}
-
-/** Whether the group that bears the record's pid is still the child's, and not a stranger's. */
-export function isOrphaned(
-  { pid, at, written }: ChildRecord,
-  lastSeen: number,
-  table: readonly ProcessEntry[],
-): boolean {
-  const holder = table.find((entry) => entry.pid === pid);
-  if (holder) return holder.born <= at && holder.group === pid;
-  // The leader has gone. A pid is not reused while its group has members, so one from the hub's lifetime vouches.
-  const latest = at + (lastSeen - written) + HEARTBEAT_MS;
-  return table.some(({ group, born }) => group === pid && born >= at - HEARTBEAT_MS && born <= latest);
-}
-
-/** Linux counts start times from boot, so they mean nothing after the next one. */
-function bootId(): string {
-  return process.platform === 'linux' ? String(readIfPresent('/proc/sys/kernel/random/boot_id')).trim() : '';
 }

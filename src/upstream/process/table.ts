@@ -1,6 +1,6 @@
-import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
+import { readIfPresent } from '../../platform/files';
 
 export interface ProcessEntry {
   pid: number;
@@ -26,6 +26,7 @@ async function readTable(): Promise<ProcessEntry[]> {
   if (process.platform === 'linux') {
     return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (linuxEntry(name) ?? []) : []));
   }
+  const { execFile } = await import('node:child_process');
   const { stdout } = await promisify(execFile)('/bin/ps', ['-A', '-o', 'pid=,ppid=,pgid=,stat=,lstart='], {
     env: { LC_ALL: 'C', TZ: 'UTC' },
     timeout: 1000,
@@ -40,6 +41,11 @@ export function linuxEntry(name: number | string): ProcessEntry | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Linux counts start times from boot, so they mean nothing after the next one. */
+export function bootId(): string {
+  return process.platform === 'linux' ? String(readIfPresent('/proc/sys/kernel/random/boot_id')).trim() : '';
 }
 
 /** Undefined for a zombie. The program's name, in brackets, may hold anything. */

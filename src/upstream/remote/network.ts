@@ -3,7 +3,7 @@ import type { Dispatcher } from 'undici';
 import type { Variables } from '../../model/connection';
 import { HubError, messageOf } from '../../model/errors';
 import { IMPLEMENTATION } from '../../model/product';
-import { extraCertificates, trustContext } from './certificates';
+import type { Dispatchers } from './dispatchers';
 import { proxyFor, type EditorProxy } from './proxy';
 
 const MAX_REDIRECTS = 5;
@@ -29,18 +29,21 @@ interface Route {
   dispatcher: Dispatcher;
 }
 
-/** The hub's only way out. Callers with the same proxy and certificates share its connections. */
+/** The hub's only way out. */
 export class Network {
   editorProxy: EditorProxy;
-  private readonly dispatchers = new Map<string, Dispatcher>();
+  private dispatchers: Dispatchers | undefined;
 
   async sender(variables: Variables): Promise<Send> {
-    const undici = await import('undici');
+    const { Dispatchers } = await import('./dispatchers');
+    const dispatchers = (this.dispatchers ??= new Dispatchers());
     let route: Route | undefined;
 
     const sendOnce: Send = async (url, { method, headers, body, signal }) => {
       if (route?.origin !== url.origin || route.editorProxy !== this.editorProxy) {
-        route = this.route(undici, url, variables);
+        const { editorProxy } = this;
+        const proxy = proxyFor(url, variables, editorProxy);
+        route = { origin: url.origin, editorProxy, proxy, dispatcher: dispatchers.get(url, proxy, variables) };
       }
       const { origin, proxy, dispatcher } = route;
       try {
@@ -76,25 +79,7 @@ export class Network {
   }
 
   async close(): Promise<void> {
-    const dispatchers = [...this.dispatchers.values()];
-    this.dispatchers.clear();
-    await Promise.allSettled(dispatchers.map((dispatcher) => dispatcher.destroy()));
-  }
-
-  private route({ Agent, ProxyAgent }: typeof import('undici'), url: URL, variables: Variables): Route {
-    const proxy = proxyFor(url, variables, this.editorProxy);
-    const extra = [url, proxy].some((hop) => hop?.protocol === 'https:') ? extraCertificates(variables) : undefined;
-    const key = JSON.stringify([proxy, extra]);
-    let dispatcher = this.dispatchers.get(key);
-    if (!dispatcher) {
-      // Stated outright, or NODE_TLS_REJECT_UNAUTHORIZED in whichever process hosts the hub would switch checks off.
-      const trust = extra && { secureContext: trustContext(extra), rejectUnauthorized: true };
-      dispatcher = proxy
-        ? new ProxyAgent({ uri: proxy.href, requestTls: trust, proxyTls: trust, proxyTunnel: false })
-        : new Agent({ connect: trust });
-      this.dispatchers.set(key, dispatcher);
-    }
-    return { origin: url.origin, editorProxy: this.editorProxy, proxy, dispatcher };
+    await this.dispatchers?.destroy();
   }
 }
 

@@ -34,6 +34,15 @@ describe('the redactor', () => {
     return holds(fc.property(secret, filler, (value, text) => knowing(value).text(text) === text));
   });
 
+  it('searches for secrets once, when it first has to scrub', () => {
+    const redactor = new Redactor();
+    let searches = 0;
+    redactor.learnLater(() => [`hunter2-${++searches}`]);
+    assert.equal(searches, 0);
+    assert.deepEqual(redactor.value(['hunter2-1']), [MASK]);
+    assert.equal(redactor.text('hunter2-1 hunter2-2'), `${MASK} hunter2-2`);
+  });
+
   it('leaves nothing of secrets that overlap or contain each other', () => {
     const redactor = knowing('abcdefghij', 'ghijklmnop', 'cdefghij');
     assert.equal(redactor.text('<abcdefghijklmnop>'), `<${MASK}>`);

@@ -9,7 +9,7 @@ import fc from 'fast-check';
 import { Redactor } from '../../../src/activity/redactor';
 import { lineSplitter } from '../../../src/platform/lines';
 import { messagesIn } from '../../../src/upstream/process/frames';
-import { isOrphaned } from '../../../src/upstream/process/records';
+import { isOrphaned } from '../../../src/upstream/process/orphans';
 import { parsePs, parseStat } from '../../../src/upstream/process/table';
 import { groupsUnder } from '../../../src/upstream/process/tree';
 import { ServiceLog } from '../../../src/upstream/service-log';
@@ -70,6 +70,7 @@ describe('process trees', () => {
         join(t.home, 'processes', `${stranger.pid}.json`),
         JSON.stringify({ ...record, pid: stranger.pid }),
       );
+      writeFileSync(join(t.home, 'processes', '1.json'), '');
       await t.pool.reapOrphans();
       assert.deepEqual([...pids, stranger.pid].filter(isRunning), [stranger.pid]);
       assert.deepEqual(readdirSync(join(t.home, 'processes')), []);
