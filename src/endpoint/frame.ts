@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { stringifyRelayed } from '../platform/long-integers';
 
 /** One message's JSON. In pieces, it is written without being joined or encoded again. */
 export type Frame = string | readonly Buffer[];
@@ -7,7 +8,7 @@ export type Frame = string | readonly Buffer[];
 const LARGE = 64 * 1024;
 
 export function toFrame(message: object): Frame {
-  const text = JSON.stringify(message);
+  const text = stringifyRelayed(message);
   return text.length > LARGE ? [Buffer.from(text)] : text;
 }
 

@@ -3,6 +3,7 @@ import type { CallRecord, Outcome } from '../model/activity';
 import { HubError, messageOf, type ErrorCode } from '../model/errors';
 import { isJsonObject, RpcError, type Catalog, type JsonObject, type Tool } from '../model/mcp';
 import { Emitter } from '../platform/emitter';
+import { longIntegersAsText } from '../platform/long-integers';
 import { within } from '../platform/waiting';
 import type { Channel } from './channel';
 import type { GatewayContext } from './context';
@@ -205,7 +206,7 @@ export class Pipeline {
       server: placement.service.slug,
       tool: name,
       project: placement.caller.project,
-      arguments: redactor.value(call.invocation.params.arguments),
+      arguments: redactor.value(longIntegersAsText(call.invocation.params.arguments)),
     };
     const answer = await approvals.request(question, state.registry.settings.approvalTimeoutMs, call.signal);
     call.approved = true;

@@ -1,5 +1,6 @@
 import { HubError, parseInput } from '../model/errors';
 import type { JsonObject, Tool } from '../model/mcp';
+import { roundLongIntegers } from '../platform/long-integers';
 import type { Channel } from './channel';
 import { PATIENCE } from './discovery';
 import { usesSearch } from './lists';
@@ -114,7 +115,8 @@ async function checkArguments({ inputSchema }: Tool, input: JsonObject): Promise
   const { CfWorkerJsonSchemaValidator } = await import('@modelcontextprotocol/server/validators/cf-worker');
   let mistake: string | undefined;
   try {
-    mistake = new CfWorkerJsonSchemaValidator().getValidator(structuredClone(inputSchema))(input).errorMessage;
+    const validate = new CfWorkerJsonSchemaValidator().getValidator(structuredClone(inputSchema));
+    mistake = validate(roundLongIntegers(input)).errorMessage;
   } catch {
     // A schema that cannot be evaluated here is left to the service.
   }

@@ -1,8 +1,8 @@
 import { HubError } from '../model/errors';
 import { LIMITS } from '../model/limits';
+import { closingQuote } from './json-string';
 
 const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
 
 /** `JSON.parse` for text from outside. Depth is checked first, as parsing a deep message is what exhausts memory. */
 export function parseBoundedJson(text: string): unknown {
@@ -20,15 +20,6 @@ export function nestsTooDeep(text: string): boolean {
     else if ((code === 0x5b || code === 0x7b) && ++depth > LIMITS.nesting) return true;
   }
   return false;
-}
-
-function closingQuote(text: string, opening: number): number {
-  for (let quote = text.indexOf('"', opening + 1); quote !== -1; quote = text.indexOf('"', quote + 1)) {
-    let backslashes = 0;
-    while (text.charCodeAt(quote - backslashes - 1) === BACKSLASH) backslashes++;
-    if (backslashes % 2 === 0) return quote;
-  }
-  return text.length;
 }
 
 /** The 1-based line that holds `offset`. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { mayHoldLongInteger } from '../../src/platform/relayed-json';
+import { mayHoldLongInteger } from '../../src/platform/long-integers';
 import { openSession, restCall, rpc } from '../support/agents';
 import { cleanUp, startHub } from '../support/hub';
 import { Journal, mockStdio } from '../support/mock';

@@ -3,6 +3,7 @@ import { UnknownName } from '../../gateway/targets';
 import { HubError, messageOf, type ErrorCode } from '../../model/errors';
 import { isJsonObject, RPC, RpcError, type JsonObject } from '../../model/mcp';
 import { IMPLEMENTATION } from '../../model/product';
+import { stringifyRelayed } from '../../platform/long-integers';
 import { memoByObject } from '../../platform/memo';
 import { META, metaOf } from './wire';
 
@@ -28,7 +29,7 @@ export const LEGACY: Era = {
     const hasContent = Array.isArray(content) && content.length > 0;
     return {
       ...result,
-      content: hasContent ? content : [{ type: 'text', text: JSON.stringify(structuredContent) }],
+      content: hasContent ? content : [{ type: 'text', text: stringifyRelayed(structuredContent) }],
       structuredContent: { result: structuredContent },
     };
   },

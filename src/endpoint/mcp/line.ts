@@ -1,4 +1,5 @@
 import { HubError } from '../../model/errors';
+import { stringifyRelayed } from '../../platform/long-integers';
 import type { Frame } from '../frame';
 import type { Conversations } from './conversations';
 import { assertSupported, claimsEnvelope, readEnvelope } from './envelope';
@@ -65,7 +66,7 @@ export class Line {
     }
     if (this.session) return void this.session.request(request, this.outlet());
     if (request.method !== 'ping') throw new HubError('invalid', 'Send initialize first.');
-    this.write(JSON.stringify({ jsonrpc: '2.0', id: request.id, result: {} }));
+    this.write(stringifyRelayed({ jsonrpc: '2.0', id: request.id, result: {} }));
   }
 
   private adopt(session: Session | undefined): void {

@@ -4,6 +4,7 @@ import type { Visitor } from '../../gateway/outlook';
 import { toPath } from '../../gateway/roots';
 import { parseInput } from '../../model/errors';
 import type { JsonObject } from '../../model/mcp';
+import { roundLongIntegers } from '../../platform/long-integers';
 import type { SessionRecord } from './session-store';
 import { capabilitiesSchema, clientInfoSchema, LEGACY_VERSIONS } from './wire';
 
@@ -36,7 +37,7 @@ export function openingRecord({ agentId, only, claims }: Arrival, params: JsonOb
     claims: { ...claims, initialize: [...onlyPaths(rootUri ? [rootUri] : []), ...workspaceFolders] },
     protocolVersion: LEGACY_VERSIONS.find((known) => known === protocolVersion) ?? LEGACY_VERSIONS[0],
     clientName: clientInfo?.name,
-    capabilities: relayedCapabilities(capabilities),
+    capabilities: roundLongIntegers(relayedCapabilities(capabilities)),
     subscriptions: [],
   };
 }

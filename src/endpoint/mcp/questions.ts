@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isJsonObject, RPC, RpcError, type JsonObject, type McpMessage } from '../../model/mcp';
+import { stringifyRelayed } from '../../platform/long-integers';
 import type { Tap } from '../tap';
 import { notificationFrame, type Outlet } from './reply';
 import type { RequestId } from './wire';
@@ -35,7 +36,7 @@ export class Questions {
     const id = randomUUID();
     // The modern era dropped this id, which older clients require.
     const params = request.params?.mode === 'url' ? { elicitationId: id, ...request.params } : request.params;
-    const text = JSON.stringify({ jsonrpc: '2.0', id, method, params });
+    const text = stringifyRelayed({ jsonrpc: '2.0', id, method, params });
     const record = this.tap.request('sent', request, text);
 
     return new Promise((resolve, reject) => {

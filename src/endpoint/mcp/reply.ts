@@ -1,6 +1,7 @@
 import type { Parts } from '../../gateway/lists';
 import type { Invocation } from '../../gateway/pipeline';
 import type { JsonObject, McpMessage } from '../../model/mcp';
+import { stringifyRelayed } from '../../platform/long-integers';
 import { toFrame, type Frame } from '../frame';
 import { failureIn, type ResponseTap, type Tap } from '../tap';
 import type { Envelope } from './envelope';
@@ -23,7 +24,7 @@ export interface Outlet {
 }
 
 export function notificationFrame({ method, params }: McpMessage): string {
-  return JSON.stringify({ jsonrpc: '2.0', method, params });
+  return stringifyRelayed({ jsonrpc: '2.0', method, params });
 }
 
 /** The answer to one request, and what goes before it. Once it has ended, it sends nothing more. */
@@ -59,7 +60,7 @@ export class Reply {
   }
 
   list(key: string, parts: Parts<JsonObject>): void {
-    const head = Buffer.from(`{"jsonrpc":"2.0","id":${JSON.stringify(this.request.id)},"result":{"${key}":[`);
+    const head = Buffer.from(`{"jsonrpc":"2.0","id":${stringifyRelayed(this.request.id)},"result":{"${key}":[`);
     this.end([head, ...this.era.listItems(parts), this.era.listTail]);
   }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { HubError, messageOf } from '../../model/errors';
 import { LIMITS } from '../../model/limits';
 import { isJsonObject, RPC, RpcError, type JsonObject } from '../../model/mcp';
+import { stringifyRelayed } from '../../platform/long-integers';
 import { parseRelayedJson } from '../../platform/relayed-json';
 
 export const MODERN_VERSION = '2026-07-28';
@@ -90,7 +91,7 @@ export function parseInbound(text: string): Inbound {
 }
 
 export function errorFrame(id: RequestId | null, { code, message, data }: RpcError): string {
-  return JSON.stringify({ jsonrpc: '2.0', id, error: { code, message, data } });
+  return stringifyRelayed({ jsonrpc: '2.0', id, error: { code, message, data } });
 }
 
 export function metaOf({ _meta }: JsonObject): JsonObject | undefined {

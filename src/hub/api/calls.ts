@@ -8,6 +8,7 @@ import { toolEvents, type callMethods } from '../../model/control/tools';
 import type { Viewpoint } from '../../model/control/viewpoint';
 import { HubError } from '../../model/errors';
 import { RpcError, type JsonObject } from '../../model/mcp';
+import { longIntegersAsText } from '../../platform/long-integers';
 import { whenClosed } from '../audience';
 import type { HubParts } from '../parts';
 import { viewFrom } from './lookup';
@@ -37,7 +38,7 @@ export function callsApi(parts: HubParts): HandlersOf<typeof callMethods> {
         : gateway.pipeline.run(view, invocation, channel);
     try {
       // No secret leaves through the control API, not even in a result.
-      return redactor.value(await new Tap(traffic, view).around(invocation, run));
+      return redactor.value(longIntegersAsText(await new Tap(traffic, view).around(invocation, run)));
     } catch (error) {
       throw error instanceof RpcError
         ? new HubError('upstream', `The service answered: ${error.message} (${error.code})`)
