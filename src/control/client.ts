@@ -4,8 +4,11 @@ import { HubError } from '../model/errors';
 import { LIMITS } from '../model/limits';
 import { nestsTooDeep } from '../platform/json';
 import { lineSplitter } from '../platform/lines';
-import { hubFrameSchema, MAX_REPLY_BYTES, type ClientFrame, type HubFrame } from './frames';
+import type { ClientFrame, HubFrame } from './frames';
 import { writeLine, type Notice } from './handshake';
+
+/** Leaves room around the largest MCP message, and for long lists. */
+export const MAX_REPLY_BYTES = 4 * LIMITS.messageBytes;
 
 /** Calls that change nothing, and so may be asked again of the next hub. */
 const REPEATABLE: ReadonlySet<MethodName> = new Set<MethodName>([
@@ -83,9 +86,10 @@ export class SocketClient implements ControlClient {
   use(socket: Socket, onReady: () => void): Promise<Notice | undefined> {
     let farewell: Notice | undefined;
     const onLine = (line: string): void => {
-      const frame = decodeFrame(line);
-      if (frame && 'notice' in frame) farewell = frame;
-      else if (frame) this.receive(frame);
+      // No schema, as a window must start without zod. The hub has proved itself.
+      const frame = JSON.parse(line) as HubFrame;
+      if (!('notice' in frame)) this.receive(frame);
+      else if (frame.notice === 'leaving') farewell = frame;
     };
     const closed = new Promise<Notice | undefined>((resolve) => {
       socket.once('close', () => {
@@ -137,9 +141,4 @@ function encodeCall(frame: ClientFrame): string {
   if (Buffer.byteLength(text) > LIMITS.messageBytes) throw new HubError('invalid', 'The input is larger than 64 MiB.');
   if (nestsTooDeep(text)) throw new HubError('invalid', `The input nests deeper than ${LIMITS.nesting} levels.`);
   return `${text}\n`;
-}
-
-/** Undefined for a kind of frame that only a newer version knows. */
-function decodeFrame(line: string): HubFrame | undefined {
-  return hubFrameSchema.safeParse(JSON.parse(line)).data;
 }

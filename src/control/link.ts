@@ -9,12 +9,12 @@ import { Emitter } from '../platform/emitter';
 import { attach, type Attachment } from './attach';
 import { SocketClient } from './client';
 import type { Hello, HubIdentity, Notice } from './handshake';
+import { describeHost } from './host-names';
 import { causeOfDeath } from './hub-log';
 import { makeOrders, type Report } from './launch/orders';
 import { hubCommand, startHubProcess } from './launch/process';
 import { HubThread } from './launch/thread';
 import { Restarts } from './restarts';
-import { describeHost } from './succession';
 
 /** Longer than a hung hub takes to be ended and replaced. */
 const COMMAND_PATIENCE_MS = 25_000;

@@ -14,8 +14,8 @@ import { LIMITS } from '../model/limits';
 import { Emitter } from '../platform/emitter';
 import { parseBoundedJson } from '../platform/json';
 import { lineSplitter } from '../platform/lines';
-import { interruption } from './client';
-import { clientFrameSchema, MAX_REPLY_BYTES, type ClientFrame, type HubFrame } from './frames';
+import { interruption, MAX_REPLY_BYTES } from './client';
+import { clientFrameSchema, type ClientFrame, type HubFrame } from './frames';
 
 /** A peer that leaves this much unread, beside one large frame, is hung up on. Its link attaches again once it runs. */
 const MAX_UNREAD_BYTES = LIMITS.messageBytes;

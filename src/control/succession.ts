@@ -1,14 +1,6 @@
 import compare from 'semver/functions/compare';
-import { hostKindSchema, type HostKind } from '../model/control/hub';
+import { hostKindSchema } from '../model/control/hub';
 import type { Candidate } from './handshake';
-
-const HOST_NAMES: Record<HostKind, string> = {
-  command: 'a Patchbay command',
-  bridge: 'a process that a bridge started',
-  window: 'an editor window',
-  background: "an editor's background process",
-  serve: '"patchbay serve"',
-};
 
 /**
  * Whether `incumbent` should give way to `challenger`. A part of the order (has the port, version, rank), so that
@@ -21,10 +13,6 @@ export function supersedes(challenger: Candidate, incumbent: Candidate): boolean
   if (age === 0) return rank(challenger) > rank(incumbent);
   // A bridge's hub ends with its users, which would leave a window or `serve` with nothing gained.
   return age > 0 && (challenger.host !== 'bridge' || incumbent.host === 'bridge');
-}
-
-export function describeHost({ host, pid, version }: Candidate & { pid?: number }): string {
-  return `${HOST_NAMES[host]} (${pid === undefined ? '' : `process ${pid}, `}version ${version})`;
 }
 
 function rank({ host }: Candidate): number {

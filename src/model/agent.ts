@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { clientIdSchema } from './client';
-import { slugSchema } from './slug';
+import { slugSchema } from './slug-schema';
 
 /** The editor's own chat. Its tokens are made by each window and live only in memory. */
 export const EDITOR_AGENT_ID = 'editor';

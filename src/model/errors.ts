@@ -1,27 +1,9 @@
-import { z } from 'zod';
+import type { z } from 'zod';
+import type { errorCodeSchema, problemSchema } from './error-schemas';
 
-export const errorCodeSchema = z.enum([
-  'invalid',
-  'unauthorized',
-  'forbidden',
-  'not-found',
-  'ambiguous',
-  'conflict',
-  'disabled',
-  'limited',
-  'stopped',
-  'needs-value',
-  'needs-sign-in',
-  'upstream',
-  'timeout',
-  'breaker-open',
-  'cancelled',
-  /** The hub stopped while the call ran, so its outcome is unknown. */
-  'interrupted',
-  'storage',
-  'unavailable',
-]);
+// Types only, as a window and a command attach to the hub without loading zod.
 export type ErrorCode = z.infer<typeof errorCodeSchema>;
+export type Problem = z.infer<typeof problemSchema>;
 
 /** A failure that the hub expects. Its message names the cause and the next step, and is fit to show. */
 export class HubError extends Error {
@@ -50,11 +32,3 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unkn
 export function describeIssue({ path, message }: z.core.$ZodIssue): string {
   return path.length > 0 ? `${path.join('.')}: ${message}` : message;
 }
-
-/** Something wrong that the user should see, but that stops nothing else. */
-export const problemSchema = z.object({
-  file: z.string().optional(),
-  line: z.number().optional(),
-  message: z.string(),
-});
-export type Problem = z.infer<typeof problemSchema>;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { clientIdSchema } from './client';
 import { connectionSchema } from './connection';
-import { slugSchema } from './slug';
+import { slugSchema } from './slug-schema';
 
 // Node fires a timer with a longer delay at once.
 export const durationSchema = z

@@ -1,12 +1,4 @@
-import { z } from 'zod';
-
 export const MAX_SLUG_LENGTH = 32;
-
-// Separators never double or trail, so the `__` in a published name can only be the one after the slug.
-export const slugSchema = z
-  .string()
-  .max(MAX_SLUG_LENGTH)
-  .regex(/^[a-z0-9]+([_-][a-z0-9]+)*$/, 'Use lower-case letters and digits, with single - or _ between them');
 
 /** Some clients turn `-` into `_`, so names must differ even then. */
 export function foldName(name: string): string {

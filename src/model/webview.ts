@@ -4,7 +4,7 @@ import { controlMethods } from './control/contract';
 import { topicSchema } from './control/hub';
 import { method, noInput, noOutput } from './control/method';
 import { toolEvents } from './control/tools';
-import { errorCodeSchema } from './errors';
+import { errorCodeSchema } from './error-schemas';
 
 // Everything that passes between a webview page and its window. Each side validates what arrives.
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { describeHost } from '../../control/host-names';
 import { refreshLauncher } from '../../control/launcher';
-import { describeHost } from '../../control/succession';
 import type { EndpointState, Status } from '../../model/control/hub';
 import { HubError, messageOf } from '../../model/errors';
 import { wholeNumber } from '../arguments';

@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeLine, type Candidate, type Hello, type HubIdentity, type Notice } from '../../control/handshake';
+import { describeHost } from '../../control/host-names';
 import { ServedConnection } from '../../control/server';
-import { describeHost, supersedes } from '../../control/succession';
+import { supersedes } from '../../control/succession';
 import type { BridgeHello, HostKind } from '../../model/control/hub';
 import { messageOf } from '../../model/errors';
 import type { HostedHub } from './hosted-hub';

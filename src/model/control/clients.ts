@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { clientIdSchema } from '../client';
-import { problemSchema } from '../errors';
+import { problemSchema } from '../error-schemas';
 import { serviceDraftSchema } from '../service';
 import { method, noOutput } from './method';
 import { standpointSchema } from './viewpoint';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { variablesSchema } from '../connection';
-import { problemSchema } from '../errors';
+import { problemSchema } from '../error-schemas';
 import { settingsSchema, workspaceSchema } from '../registry';
 import { method, noInput, noOutput } from './method';
 import { standpointSchema } from './viewpoint';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { connectionSchema } from '../connection';
-import { slugSchema } from '../slug';
+import { slugSchema } from '../slug-schema';
 import { method, noInput } from './method';
 import { serviceInfoSchema } from './services';
 

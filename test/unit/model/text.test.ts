@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { freeSlug, slugify, slugSchema } from '../../../src/model/slug';
+import { freeSlug, slugify } from '../../../src/model/slug';
+import { slugSchema } from '../../../src/model/slug-schema';
 import { formatTemplate, parseTemplate } from '../../../src/model/template';
 import { holds } from '../../support/property';
 
