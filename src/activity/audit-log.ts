@@ -1,6 +1,8 @@
 import type { AuditRecord, CallRecord } from '../model/activity';
 import { messageOf, type Problem } from '../model/errors';
 import { Emitter } from '../platform/emitter';
+import { longIntegersAsText } from '../platform/long-integers';
+import { parseRelayedJson } from '../platform/relayed-json';
 import { AuditWriter } from './audit-files';
 import { jsonHead } from './json-head';
 import type { Redactor } from './redactor';
@@ -119,7 +121,7 @@ export class AuditLog {
     const { redactor, maxBytes } = this.options;
     const limit = Math.min(AUDIT_LIMITS.payloadLength, Math.floor(maxBytes() / PAYLOADS_PER_CAP));
     const { text, size } = jsonHead(value, limit);
-    if (size <= limit) return redactor.value<unknown>(JSON.parse(text));
+    if (size <= limit) return redactor.value(longIntegersAsText(parseRelayedJson(text)));
     return { truncated: true, size, head: scrubHead(text, redactor) };
   }
 

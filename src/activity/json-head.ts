@@ -1,4 +1,7 @@
 import { isJsonObject } from '../model/mcp';
+import { stringifyRelayed } from '../platform/long-integers';
+
+const MAX_UNCUT_LENGTH = 100;
 
 export interface JsonHead {
   /** The value as JSON, or only the beginning of that. */
@@ -11,10 +14,10 @@ export interface JsonHead {
 export function jsonHead(value: unknown, limit: number): JsonHead {
   const size = leastLength(value);
   if (size <= limit) {
-    const text = JSON.stringify(value);
+    const text = stringifyRelayed(value);
     return { text: text.slice(0, limit), size: text.length };
   }
-  return { text: JSON.stringify(beginningOf(value, { left: limit })).slice(0, limit), size };
+  return { text: stringifyRelayed(beginningOf(value, { left: limit })).slice(0, limit), size };
 }
 
 function leastLength(value: unknown): number {
@@ -31,6 +34,11 @@ function leastLength(value: unknown): number {
 /** Spends no more of the budget than the JSON has characters, so the copy's JSON begins exactly as the original's. */
 function beginningOf(value: unknown, budget: { left: number }): unknown {
   if (typeof value === 'string') {
+    // A long integer is a short string that must stay whole, and is written with fewer characters than it has.
+    if (value.length <= MAX_UNCUT_LENGTH) {
+      budget.left -= stringifyRelayed(value).length;
+      return value;
+    }
     const start = value.slice(0, Math.max(0, budget.left));
     budget.left -= start.length + 1;
     return start;

@@ -6,6 +6,7 @@ import spawn from 'cross-spawn';
 import { HubError, messageOf } from '../../model/errors';
 import { LIMITS } from '../../model/limits';
 import { lineSplitter } from '../../platform/lines';
+import { stringifyRelayed } from '../../platform/long-integers';
 import { atMost } from '../../platform/waiting';
 import type { Launch } from '../definition/launch';
 import { StaleConnection } from '../errors';
@@ -89,7 +90,7 @@ export class ChildTransport implements Transport {
     if (this.outbox.backlog > LIMITS.messageBytes) {
       return Promise.reject(new HubError('limited', `${slug} is not reading what it is sent. Wait, or restart it.`));
     }
-    const text = JSON.stringify(message);
+    const text = stringifyRelayed(message);
     tap.record('sent', message, text);
     return this.outbox.write(text);
   }

@@ -1,5 +1,6 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { isJsonObject, RPC, type JsonObject } from '../../model/mcp';
+import { stringifyRelayed } from '../../platform/long-integers';
 import { parseRelayedJson } from '../../platform/relayed-json';
 
 /**
@@ -32,7 +33,7 @@ function toMessage(value: unknown): JSONRPCMessage | undefined {
   if (!hasId) return undefined;
   if (isJsonObject(error)) {
     const code = Number.isSafeInteger(error.code) ? Number(error.code) : RPC.internalError;
-    const message = typeof error.message === 'string' ? error.message : JSON.stringify(error);
+    const message = typeof error.message === 'string' ? error.message : stringifyRelayed(error);
     return { jsonrpc, id, error: { ...error, code, message } };
   }
   if (isJsonObject(result)) return { jsonrpc, id, result: withSoundMeta(result) };

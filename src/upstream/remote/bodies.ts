@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HubError } from '../../model/errors';
 import { LIMITS } from '../../model/limits';
 import { nestsTooDeep } from '../../platform/json';
+import { markLongIntegers } from '../../platform/long-integers';
 
 const BURST = 50;
 const EVENTS_PER_MS = 5;
@@ -68,6 +69,11 @@ export function dataOf(events: string): string[] {
     .split(EVENT_END)
     .map((event) => Array.from(event.matchAll(DATA_LINE), ([, data]) => data).join('\n'))
     .filter((data) => data !== '');
+}
+
+/** The SDK parses a stream's events itself, and would round their long integers. */
+export function withMarkedIntegers(events: string): string {
+  return events.replace(DATA_LINE, markLongIntegers);
 }
 
 function tooLarge(): HubError {

@@ -1,7 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import type { FetchLike } from '@modelcontextprotocol/client';
+import { restoreLongIntegers } from '../../platform/long-integers';
 import { parseRelayedJson } from '../../platform/relayed-json';
-import { dataOf, readBody, readEvents } from './bodies';
+import { dataOf, readBody, readEvents, withMarkedIntegers } from './bodies';
 import { headerOf, type Outgoing, type Reply, type Send } from './network';
 
 /** For documents: metadata, tokens, listings. The body is read whole, within the size limit. */
@@ -16,7 +17,8 @@ export function outgoing({ method = 'GET', headers, body, signal }: RequestInit 
   return {
     method,
     headers: Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers)),
-    body: typeof body === 'string' || body instanceof URLSearchParams ? body.toString() : undefined,
+    body:
+      typeof body === 'string' || body instanceof URLSearchParams ? restoreLongIntegers(body.toString()) : undefined,
     signal: signal ?? undefined,
   };
 }
@@ -76,11 +78,11 @@ async function finish(events: AsyncGenerator<string, void>, { body }: Reply): Pr
 
 function streamOf(opening: string, events: AsyncGenerator<string, void>, { body }: Reply): ReadableStream<Uint8Array> {
   return new ReadableStream({
-    start: (stream) => stream.enqueue(Buffer.from(opening)),
+    start: (stream) => stream.enqueue(Buffer.from(withMarkedIntegers(opening))),
     async pull(stream) {
       const { done, value } = await events.next();
       if (done) stream.close();
-      else stream.enqueue(Buffer.from(value));
+      else stream.enqueue(Buffer.from(withMarkedIntegers(value)));
     },
     cancel: () => void body.destroy(),
   });

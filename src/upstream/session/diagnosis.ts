@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { HubError, messageOf } from '../../model/errors';
 import { RpcError } from '../../model/mcp';
 import { hasErrorCode } from '../../platform/files';
+import { parseRelayedJson } from '../../platform/relayed-json';
 import { NotDelivered } from '../errors';
 import { serviceError } from './service-client';
 
@@ -79,7 +80,7 @@ function httpStatusOf(error: unknown): number | undefined {
 function errorInBody(error: unknown): RpcError | undefined {
   try {
     const text = error instanceof SdkHttpError ? String(error.data.text) : '';
-    const { code, message, data } = errorBodySchema.parse(JSON.parse(text)).error;
+    const { code, message, data } = errorBodySchema.parse(parseRelayedJson(text)).error;
     return new RpcError(code, message, data);
   } catch {
     return undefined;

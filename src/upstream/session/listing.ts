@@ -3,6 +3,7 @@ import { HubError } from '../../model/errors';
 import { LIMITS } from '../../model/limits';
 import { isJsonObject, promptSchema, resourceSchema, resourceTemplateSchema, RPC, RpcError } from '../../model/mcp';
 import type { Catalog, JsonObject, McpMessage, Tool } from '../../model/mcp';
+import { roundLongIntegers } from '../../platform/long-integers';
 import { flawOf } from './tool-flaws';
 
 export type ListName = 'tools' | 'prompts' | 'resources';
@@ -27,7 +28,8 @@ async function readPages(ask: Ask, method: string, field: string, identity: stri
   let size = 0;
   for (let cursor: string | undefined; ;) {
     const page = await ask({ method, ...(cursor !== undefined && { params: { cursor } }) }).catch(emptyIfUnknown);
-    const listed = page[field] ?? [];
+    // Catalogs are stored and compared, which a marked integer would not survive.
+    const listed = roundLongIntegers(page[field] ?? []);
     if (!Array.isArray(listed)) throw new HubError('upstream', `its answer to ${method} holds no list`);
     for (const item of listed) {
       const key: unknown = (isJsonObject(item) ? item[identity] : undefined) ?? item;

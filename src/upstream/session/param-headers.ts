@@ -1,4 +1,5 @@
 import { isJsonObject } from '../../model/mcp';
+import { longIntegersAsText } from '../../platform/long-integers';
 
 const HEADER_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const PLAIN_VALUE = /^[\x21-\x7e]([\t\x20-\x7e]*[\x21-\x7e])?$/;
@@ -8,7 +9,8 @@ export function paramHeaders(schema: unknown, value: unknown): Record<string, st
   if (!isJsonObject(schema)) return {};
   const { 'x-mcp-header': name, properties } = schema;
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') {
-    return typeof name === 'string' && HEADER_TOKEN.test(name) ? { [`Mcp-Param-${name}`]: encode(String(value)) } : {};
+    if (typeof name !== 'string' || !HEADER_TOKEN.test(name)) return {};
+    return { [`Mcp-Param-${name}`]: encode(String(longIntegersAsText(value))) };
   }
   if (!isJsonObject(properties) || !isJsonObject(value)) return {};
   return Object.fromEntries(

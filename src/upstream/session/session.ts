@@ -10,6 +10,7 @@ import {
   type McpMessage,
 } from '../../model/mcp';
 import type { Service } from '../../model/service';
+import { stringifyRelayed } from '../../platform/long-integers';
 import { atMost } from '../../platform/waiting';
 import type { Placement } from '../definition/placement';
 import { abortReason, StaleConnection } from '../errors';
@@ -247,7 +248,7 @@ export class Session {
     } else if (method === 'notifications/resources/updated') {
       for (const peer of this.feeds.peersOf(String(params?.uri))) peer.notify(this.owner.service(), { method, params });
     } else if (!this.audience.notify({ method, params }) && method === 'notifications/message') {
-      this.setup.log.write(`${String(params?.level)}: ${JSON.stringify(params?.data)}\n`);
+      this.setup.log.write(`${String(params?.level)}: ${stringifyRelayed(params?.data ?? null)}\n`);
     }
   }
 }
