@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { build } from 'esbuild';
 import { thirdPartyNotices } from './support/notices.mjs';
-import { lazyAjv, shakenZod, toAscii } from './support/slimming.mjs';
+import { lazyAjv, LIBRARIES_APART, librariesApart, shakenZod, toAscii } from './support/slimming.mjs';
 
 const debug = process.argv.includes('--debug');
 
@@ -22,7 +22,7 @@ const shared = {
   logLevel: 'warning',
   metafile: true,
   write: false,
-  plugins: [lazyAjv, shakenZod, openAsCommonJs],
+  plugins: [lazyAjv, librariesApart, shakenZod, openAsCommonJs],
   sourcemap: debug && 'inline',
 };
 
@@ -33,17 +33,19 @@ const results = await Promise.all([
       extension: 'src/extension.ts',
       editor: 'src/editor/start.ts',
       cli: 'src/cli/main.ts',
+      commands: 'src/cli/program.ts',
       bridge: 'src/cli/bridge/main.ts',
       hub: 'src/hub/main.ts',
       engine: 'src/hub/hosting/engine.ts',
       demo: 'src/demo/main.ts',
+      ...LIBRARIES_APART,
     },
     platform: 'node',
     target: 'node20',
     // jsonc-parser's UMD build hides its imports from bundlers.
     mainFields: ['module', 'main'],
     external: ['vscode', '@napi-rs/keyring'],
-    // The engine and the editor's bundle are compiled by vm.Script, which has `require` but no `import()`.
+    // `CodeCache` compiles bundles with vm.Script, which has `require` but no `import()`.
     supported: { 'dynamic-import': false },
     // Names stay, for stack traces and profiles; and lines stay short, as Node prints the one that threw.
     minifyWhitespace: !debug,

@@ -12,6 +12,24 @@ export const shakenZod = {
     })),
 };
 
+/** Large libraries that load on first use, by the name of their own bundle. Inside another they would slow its start. */
+export const LIBRARIES_APART = {
+  'mcp-client': '@modelcontextprotocol/client',
+  ajv: '@modelcontextprotocol/server/validators/ajv',
+  undici: 'undici',
+};
+
+export const librariesApart = {
+  name: 'libraries-apart',
+  setup(build) {
+    for (const [bundle, library] of Object.entries(LIBRARIES_APART)) {
+      build.onResolve({ filter: new RegExp(`^${library}$`) }, ({ kind }) =>
+        kind === 'entry-point' ? undefined : { path: `./${bundle}.js`, external: true },
+      );
+    }
+  },
+};
+
 const LAZY_VALIDATOR = `class AjvJsonSchemaValidator {
   getValidator(schema) {
     this.validator ??= new (require('@modelcontextprotocol/server/validators/ajv').AjvJsonSchemaValidator)();

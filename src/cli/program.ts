@@ -1,3 +1,4 @@
+import type { Worker } from 'node:worker_threads';
 import { Command, CommanderError } from 'commander';
 import { HubError, messageOf } from '../model/errors';
 import { VERSION } from '../model/product';
@@ -37,8 +38,8 @@ First steps:
   patchbay call demo.greet      call a tool
   patchbay connect claude-code  give an AI tool all of them`;
 
-export async function runProgram(args: string[]): Promise<never> {
-  const cli = new Session();
+export async function runProgram(args: string[], warmThread?: Worker): Promise<never> {
+  const cli = new Session(warmThread);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => cli.stop('interrupted'));
   process.stderr.on('error', () => {});
   process.stdout.on('error', (error: Error) => {

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import type { Worker } from 'node:worker_threads';
 import { HubLink, type LinkState } from '../control/link';
 import type { InputOf, MethodName, OutputOf } from '../model/control/contract';
 import { HubError } from '../model/errors';
@@ -20,10 +21,12 @@ export class Session {
   private link: HubLink | undefined;
   private started: Promise<void> | undefined;
 
+  constructor(private readonly warmThread?: Worker) {}
+
   /** Attaches to the running hub or, if there is none, starts one that lasts as long as the command. */
   async connect(host: 'command' | 'serve' = 'command', port = portOverride()): Promise<HubLink> {
     if (!this.link) {
-      this.link = new HubLink({ home: this.home, distFolder: __dirname, host, port });
+      this.link = new HubLink({ home: this.home, distFolder: __dirname, host, port, warmThread: this.warmThread });
       this.link.stateChanged.on((state) => remark(newsOf(state).map(warning)));
       this.started = this.link.start();
     }

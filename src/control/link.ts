@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import type { Worker } from 'node:worker_threads';
 import type { ControlClient, EventName, EventOf, InputOf, MethodName, OutputOf } from '../model/control/contract';
 import type { HostKind } from '../model/control/hub';
 import { HubError, messageOf } from '../model/errors';
@@ -44,6 +45,8 @@ export interface LinkOptions {
   port?: number;
   /** How long a hub that this link starts may stall before it is ended. */
   hangMs?: number;
+  /** A thread that was started ahead, for the first hub. */
+  warmThread?: Worker;
 }
 
 /** The hub as a window or command holds it: attaches or hosts, and does so again whenever the hub goes away. */
@@ -163,7 +166,7 @@ export class HubLink implements ControlClient {
     const inThread = this.host === 'window' || this.host === 'serve';
     this.ownHub = { id: orders.id, inThread };
     if (!inThread) return startHubProcess(hubCommand(distFolder), orders, this.closing.signal);
-    this.thread = new HubThread(distFolder, orders);
+    this.thread = new HubThread(distFolder, orders, this.thread ? undefined : this.options.warmThread);
     return this.thread.report;
   }
 

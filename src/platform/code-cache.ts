@@ -1,51 +1,73 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname } from 'node:path';
+import { basename, join } from 'node:path';
 import { Script } from 'node:vm';
+import { getOrCreate } from './memo';
 
 const DIGEST_BYTES = 32;
+/** By then a bundle has usually run, and so compiled, what its next start will need first. */
+const WARM_MS = 2000;
 
-export interface CachedBundle {
-  exports: unknown;
-  /** Stores all that has been compiled so far, unless the cache was good already. */
-  saveCache: () => void;
-}
+/** Loads the bundles of one folder, and keeps V8's compiled code in another. Node can do so itself only from 22. */
+export class CodeCache {
+  private readonly loaded = new Map<string, unknown>();
+  private readonly unsaved = new Set<() => void>();
 
-/**
- * `require` for a bundle, with V8's compiled code kept in `cacheFile`. Node has `enableCompileCache` only from 22.
- * V8 checks neither the cache's bytes nor the source's, and crashes on wrong ones, so a digest of both comes first.
- */
-export function requireCached(file: string, cacheFile: string): CachedBundle {
-  const source = readFileSync(file);
-  const ofSource = createHash('sha256').update(source);
-  const digestWith = (code: Buffer): Buffer => ofSource.copy().update(code).digest();
+  constructor(
+    private readonly distFolder: string,
+    private readonly cacheFolder: string,
+  ) {}
 
-  const stored = quietly(() => readFileSync(cacheFile));
-  const code = stored?.subarray(DIGEST_BYTES);
-  const cachedData = code && stored?.subarray(0, DIGEST_BYTES).equals(digestWith(code)) ? code : undefined;
-  const wrapped = `(function (module, exports, require, __filename, __dirname) {\n${source.toString()}\n})`;
-  const script = new Script(wrapped, { filename: file, lineOffset: -1, cachedData });
-  const module = { exports: {} };
-  // The function that `wrapped` spells out.
-  const run = script.runInThisContext() as (...scope: unknown[]) => void;
-  run(module, module.exports, createRequire(file), file, dirname(file));
+  /** Gives a bundle's exports. The bundles that it requires as `./name.js` come from here too. */
+  require(name: string): unknown {
+    return getOrCreate(this.loaded, basename(name, '.js'), () => this.run(basename(name, '.js')));
+  }
 
-  let isGood = cachedData !== undefined && !script.cachedDataRejected;
-  const saveCache = (): void => {
-    if (isGood) return;
-    isGood = true;
-    quietly(() => {
+  /** Stores what has been compiled of the bundles that had no good cache. Only an early exit needs to call this. */
+  save(): void {
+    for (const write of this.unsaved) quietly(write);
+    this.unsaved.clear();
+  }
+
+  private run(name: string): unknown {
+    const file = join(this.distFolder, `${name}.js`);
+    const nodeRequire = createRequire(file);
+    const require = (id: string): unknown => (id.startsWith('./') ? this.require(id) : nodeRequire(id));
+    const module = { exports: {} };
+    // The function that `compile` wraps the source in.
+    const body = this.compile(file, join(this.cacheFolder, `${name}.v8`)).runInThisContext() as (
+      ...scope: unknown[]
+    ) => void;
+    body(module, module.exports, require, file, this.distFolder);
+    return module.exports;
+  }
+
+  /** V8 checks neither the cache's bytes nor the source's, and crashes on wrong ones, so a digest of both comes first. */
+  private compile(file: string, cacheFile: string): Script {
+    const source = readFileSync(file);
+    const ofSource = createHash('sha256').update(source);
+    const digestWith = (code: Buffer): Buffer => ofSource.copy().update(code).digest();
+
+    const stored = quietly(() => readFileSync(cacheFile));
+    const code = stored?.subarray(DIGEST_BYTES);
+    const cachedData = code && stored?.subarray(0, DIGEST_BYTES).equals(digestWith(code)) ? code : undefined;
+    const wrapped = `(function (module, exports, require, __filename, __dirname) {\n${source.toString()}\n})`;
+    const script = new Script(wrapped, { filename: file, lineOffset: -1, cachedData });
+    if (cachedData && !script.cachedDataRejected) return script;
+
+    this.unsaved.add(() => {
       // Not recursive: a state folder that the user has deleted stays deleted.
-      if (!existsSync(dirname(cacheFile))) mkdirSync(dirname(cacheFile), 0o700);
+      if (!existsSync(this.cacheFolder)) mkdirSync(this.cacheFolder, 0o700);
       const compiled = script.createCachedData();
       writeFileSync(cacheFile, Buffer.concat([digestWith(compiled), compiled]), { mode: 0o600 });
     });
-  };
-  return { exports: module.exports, saveCache };
+    setTimeout(() => this.save(), WARM_MS).unref();
+    return script;
+  }
 }
 
-/** Without the cache the bundle only loads more slowly. */
+/** Without the cache a bundle only loads more slowly. */
 function quietly<Result>(action: () => Result): Result | undefined {
   try {
     return action();

@@ -5,3 +5,8 @@ import { join, resolve } from 'node:path';
 export function stateHome(variables: NodeJS.ProcessEnv = process.env): string {
   return resolve(variables.PATCHBAY_HOME || join(homedir(), '.patchbay'));
 }
+
+/** Holds only what can be made again. */
+export function cacheFolder(home: string): string {
+  return join(home, 'cache');
+}

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { catalogSchema, isJsonObject } from '../model/mcp';
 import type { Catalog, Prompt, Resource, ResourceTemplate, Tool } from '../model/mcp';
 import { writePrivateFile } from '../platform/files';
+import { cacheFolder } from '../platform/state-home';
 import type { Placement } from './definition/placement';
 import { dialectSchema, type Dialect } from './session/dialects';
 
@@ -46,7 +47,7 @@ export class CatalogCache {
   private index: Map<string, Entry | undefined> | undefined;
 
   constructor(home: string, serviceId: string) {
-    this.folder = join(home, 'cache', 'catalogs-1', serviceId);
+    this.folder = join(cacheFolder(home), 'catalogs-1', serviceId);
   }
 
   /** The list for the placement's capabilities, or else the one made for the best equipped client. */

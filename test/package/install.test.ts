@@ -7,6 +7,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { readZip } from '@vscode/vsce/out/zip';
 import spawn from 'cross-spawn';
 import { name, version } from '../../package.json';
+import { BUNDLES } from '../../src/control/launcher';
 import { CliUser, invokeOverRest } from '../support/cli';
 import { MOCK_SERVER } from '../support/mock';
 import { scratchFolder } from '../support/scratch-home';
@@ -59,15 +60,7 @@ describe('what is published', function () {
     const folder = scratchFolder('packed');
     const [{ filename, files }] = JSON.parse(npm(['pack', '--json', '--silent', '--pack-destination', folder]));
     const extras = files.map(({ path }) => path).filter((path) => !/^(LICENSE|\w+\.md|package\.json)$/.test(path));
-    const bundles = [
-      'THIRD-PARTY-NOTICES.txt',
-      'bridge.js',
-      'cli.js',
-      'demo.js',
-      'engine.js',
-      'extension.js',
-      'hub.js',
-    ];
+    const bundles = ['THIRD-PARTY-NOTICES.txt', 'extension.js', ...BUNDLES].sort();
     assert.deepEqual(
       extras.sort(),
       bundles.map((file) => `dist/${file}`),

@@ -8,6 +8,7 @@ import { createInterface } from 'node:readline';
 import { build } from 'esbuild';
 import { HubLink, type LinkOptions, type LinkState } from '../../src/control/link';
 import { connectTo, latestGeneration, readSeat } from '../../src/control/seat';
+import { BUNDLES } from '../../src/control/launcher';
 import { VERSION } from '../../src/model/product';
 import { eventually } from './eventually';
 import { isRunning } from './mock';
@@ -32,7 +33,7 @@ export function buildDist({
 
 async function bundle(hub: Record<string, string>, version: string) {
   const outdir = scratchFolder('dist');
-  for (const name of ['demo.js', 'engine.js']) writeFileSync(join(outdir, name), '');
+  for (const name of BUNDLES) writeFileSync(join(outdir, name), '');
   const manifest = { contents: JSON.stringify({ version }), loader: 'json' } as const;
   await build({
     absWorkingDir: ROOT,

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
+import { BUNDLES } from '../../control/launcher';
 import type { Check } from '../../model/control/hub';
 import type { Viewpoint } from '../../model/control/viewpoint';
 import { messageOf } from '../../model/errors';
@@ -40,9 +41,7 @@ async function examine(cli: Session, from: Viewpoint): Promise<Check[]> {
 
 function checkInstallation(): Check {
   const name = 'Installation';
-  const missing = ['hub.js', 'engine.js', 'bridge.js']
-    .map((file) => join(__dirname, file))
-    .find((file) => !existsSync(file));
+  const missing = BUNDLES.map((file) => join(__dirname, file)).find((file) => !existsSync(file));
   if (missing) return { name, status: 'failed', detail: `${missing} is missing.`, fix: 'Install Patchbay again.' };
   return { name, status: 'ok', detail: `${__dirname}, on Node ${process.versions.node}` };
 }

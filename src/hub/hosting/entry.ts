@@ -3,13 +3,13 @@ import { isMainThread, parentPort, Worker, workerData } from 'node:worker_thread
 import { describeCrash, logFailure, logFault } from '../../control/hub-log';
 import type { Orders, Report } from '../../control/launch/orders';
 import { beat, makePulse, watchPulse } from '../../control/launch/pulse';
-import type { ThreadData, ThreadOrders } from '../../control/launch/thread';
+import type { ThreadData, ThreadOrders } from '../../control/launch/worker';
 import { runTenure, type Govern } from './tenure';
 
 /** Runs `hub.js` in whichever of its roles it was started: a hub's process, a hub's thread, or a process's watchdog. */
 export function enter(file: string, govern: Govern, preload?: (home: string) => void): void {
   if (isMainThread) return runAsProcess(file, govern);
-  // Only thread.ts and runAsProcess start this file as a thread.
+  // Only startWorker and runAsProcess start this file as a thread.
   const data = workerData as ThreadData;
   if (data.role === 'watchdog') return runAsWatchdog(data);
   parentPort?.once('message', (first: ThreadOrders) => runAsThread(first, govern));

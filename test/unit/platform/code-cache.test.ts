@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { requireCached } from '../../../src/platform/code-cache';
+import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { CodeCache } from '../../../src/platform/code-cache';
 import { scratchFolder } from '../../support/scratch-home';
 
 describe('the code cache', () => {
@@ -14,8 +14,9 @@ describe('the code cache', () => {
   });
 
   function load() {
-    const { exports, saveCache } = requireCached(file, cache);
-    saveCache();
+    const bundles = new CodeCache(dirname(file), dirname(cache));
+    const exports = bundles.require('bundle.js');
+    bundles.save();
     return exports;
   }
 
@@ -24,6 +25,13 @@ describe('the code cache', () => {
     utimesSync(cache, 0, 0);
     assert.equal(load(), 'bundle.js1');
     assert.equal(statSync(cache).mtimeMs, 0);
+  });
+
+  it('loads a bundle that another requires once, and keeps its code too', () => {
+    writeFileSync(join(dirname(file), 'library.js'), 'module.exports = {};');
+    writeFileSync(file, "module.exports = require('./library.js') === require('./library.js');");
+    assert.equal(load(), true);
+    assert.deepEqual(readdirSync(dirname(cache)), ['bundle.v8', 'library.v8']);
   });
 
   it('is not used for other source of the same length', () => {
