@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { MASK } from '../model/control/credentials';
+import { findThroughEscapes, withoutUnfinishedEscape, type Range } from './escapes';
 
 const MIN_LENGTH = 4;
 /** A shorter secret turns up inside other words by chance, so it counts only where it stands alone. */
@@ -11,8 +12,6 @@ const EVERYDAY_WORD =
   /^(true|false|none|null|test|root|user|admin|token|secret|password|default|postgres|mysql|redis)$/i;
 
 const MAX_UNSEARCHED = 256;
-
-type Range = [start: number, end: number];
 
 /** Scrubs known secrets from text. It never forgets one: a rotated secret may still be valid, or stand in a log. */
 export class Redactor {
@@ -35,28 +34,17 @@ export class Redactor {
   }
 
   text(text: string): string {
+    if (this.spellings.size === 0) return text;
     // All places are found before any is replaced, so that overlapping secrets leave no part of each other behind.
-    const ranges: Range[] = [];
-    for (const spelling of this.spellings) {
-      for (let start = text.indexOf(spelling); start !== -1; start = text.indexOf(spelling, start + spelling.length)) {
-        const end = start + spelling.length;
-        if (spelling.length >= DISTINCTIVE_LENGTH || standsAlone(text, start, end)) ranges.push([start, end]);
-      }
-    }
+    const ranges = findThroughEscapes(text, (plain) => this.secretsIn(plain));
     return ranges.length === 0 ? text : blank(text, ranges);
   }
 
   /** Scrubs the head of a longer text, whose cut may have fallen inside a secret. */
   head(text: string): string {
-    const scrubbed = this.text(text);
-    let end = scrubbed.length;
-    for (const spelling of this.spellings) {
-      const opening = spelling.charAt(0);
-      let start = scrubbed.indexOf(opening, scrubbed.length - spelling.length);
-      while (start !== -1 && !spelling.startsWith(scrubbed.slice(start))) start = scrubbed.indexOf(opening, start + 1);
-      if (start !== -1) end = Math.min(end, start);
-    }
-    return scrubbed.slice(0, end);
+    const scrubbed = withoutUnfinishedEscape(this.text(text));
+    const cutSecrets = findThroughEscapes(scrubbed, (plain) => this.cutSecretIn(plain));
+    return scrubbed.slice(0, Math.min(...cutSecrets.map(([start]) => start)));
   }
 
   /** Scrubs the strings and keys of a JSON value. The value itself is left as it is. */
@@ -72,6 +60,29 @@ export class Redactor {
 
   private catchUp(): void {
     for (const search of this.unsearched.splice(0)) for (const secret of search()) this.learn(secret);
+  }
+
+  private secretsIn(text: string): Range[] {
+    const ranges: Range[] = [];
+    for (const spelling of this.spellings) {
+      for (let start = text.indexOf(spelling); start !== -1; start = text.indexOf(spelling, start + spelling.length)) {
+        const end = start + spelling.length;
+        if (spelling.length >= DISTINCTIVE_LENGTH || standsAlone(text, start, end)) ranges.push([start, end]);
+      }
+    }
+    return ranges;
+  }
+
+  /** The longest end of `text` that begins a secret, if there is one. */
+  private cutSecretIn(text: string): Range[] {
+    let earliest = text.length;
+    for (const spelling of this.spellings) {
+      const opening = spelling.charAt(0);
+      let start = text.indexOf(opening, text.length - spelling.length);
+      while (start !== -1 && !spelling.startsWith(text.slice(start))) start = text.indexOf(opening, start + 1);
+      if (start !== -1) earliest = Math.min(earliest, start);
+    }
+    return earliest < text.length ? [[earliest, text.length]] : [];
   }
 
   private scrub(json: unknown): unknown {

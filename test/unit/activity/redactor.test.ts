@@ -30,6 +30,33 @@ describe('the redactor', () => {
     );
   });
 
+  it("scrubs a secret with the escapes of other languages' encoders, nested or cut", () => {
+    const key = 'QQ/a+b&c<é"🙂\\z9';
+    const hex = (unit, width) => unit.charCodeAt(0).toString(16).padStart(width, '0');
+    const json = (text) => JSON.stringify(text).slice(1, -1);
+    const encoders = {
+      python: (text) => json(text).replaceAll(/[^ -~]/g, (unit) => `\\u${hex(unit, 4)}`),
+      go: (text) => json(text).replaceAll(/[<>&]/g, (unit) => `\\u${hex(unit, 4)}`),
+      php: (text) => encoders.python(text).replaceAll('/', '\\/'),
+      dotnet: (text) =>
+        text.replaceAll('\\', '\\\\').replaceAll(/[^ -~]|["&'+<>`]/g, (unit) => `\\u${hex(unit, 4).toUpperCase()}`),
+    };
+    const redactor = knowing(key);
+    for (const [name, encode] of Object.entries(encoders)) {
+      for (const spell of [encode, (text) => encode(encode(text)), (text) => json(encode(text))]) {
+        assert.equal(
+          redactor.text(spell(`é<${key}>${key}/`)),
+          spell('é<') + MASK + spell('>') + MASK + spell('/'),
+          name,
+        );
+        const whole = spell(key);
+        for (let cut = 1; cut < whole.length; cut++)
+          assert.equal(redactor.head(`= ${whole.slice(0, cut)}`), '= ', name);
+      }
+    }
+    assert.equal(knowing('QQ/a+b=c!9').text('?k=QQ/a%2Bb%3Dc%219&l=QQ%2fa%2bb%3dc!9'), `?k=${MASK}&l=${MASK}`);
+  });
+
   it('leaves text without a secret as it is', () => {
     return holds(fc.property(secret, filler, (value, text) => knowing(value).text(text) === text));
   });
