@@ -9,7 +9,7 @@ import type { Redactor } from './redactor';
 import { scrubHead, shorten } from './shorten';
 
 export const AUDIT_LIMITS = {
-  /** The most that a crash can lose. */
+  /** How long records gather after a write. It is the most that a crash can lose, and only under load. */
   batchMs: 50,
   batchRecords: 500,
   payloadLength: 64 * 1024,
@@ -52,7 +52,8 @@ export class AuditLog {
   record(record: AuditRecord): void {
     this.batch.push(record.event === 'config.change' ? record : this.bounded(record));
     if (this.batch.length >= AUDIT_LIMITS.batchRecords) this.endBatch();
-    else this.batching ??= setTimeout(() => this.endBatch(), AUDIT_LIMITS.batchMs);
+    // After a pause the record is written as soon as its call has been answered.
+    else this.batching ??= setTimeout(() => this.endBatch());
   }
 
   /** Reports every record, scrubbed, in batches. */
@@ -70,11 +71,13 @@ export class AuditLog {
   close(): void {
     this.flush();
     clearTimeout(this.retrying);
+    clearTimeout(this.batching);
+    this.batching = undefined;
   }
 
   private endBatch(): void {
     clearTimeout(this.batching);
-    this.batching = undefined;
+    this.batching = this.batch.length > 0 ? setTimeout(() => this.endBatch(), AUDIT_LIMITS.batchMs) : undefined;
     const records = this.scrubbed(this.batch);
     this.batch = [];
     for (const record of records) this.backlog.push(JSON.stringify(record));

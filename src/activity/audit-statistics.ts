@@ -1,6 +1,7 @@
 import { setImmediate as letCallsRun } from 'node:timers/promises';
 import type { CallRecord } from '../model/activity';
 import type { AuditFilter, Statistics } from '../model/control/activity';
+import { getOrCreate } from '../platform/memo';
 import { readAudit } from './audit-reader';
 
 type Usage = Statistics['tools'][number];
@@ -22,9 +23,12 @@ export async function auditStatistics(
       const time = Date.parse(record.time);
       timeline ??= new Timeline(time, end, buckets);
       timeline.add(time, record.success);
-      const { total, tools } = entryOf(services, record.server, () => ({ total: new Tally(), tools: new Map() }));
+      const { total, tools } = getOrCreate(services, record.server, () => ({
+        total: new Tally(),
+        tools: new Map<string, Tally>(),
+      }));
       total.add(record);
-      if (record.event === 'mcp.tool.invoke') entryOf(tools, record.tool, () => new Tally()).add(record);
+      if (record.event === 'mcp.tool.invoke') getOrCreate(tools, record.tool, () => new Tally()).add(record);
     }
   }
 
@@ -94,10 +98,4 @@ class Timeline {
     bucket.calls++;
     if (!success) bucket.errors++;
   }
-}
-
-function entryOf<Value>(map: Map<string, Value>, key: string, make: () => NoInfer<Value>): Value {
-  let value = map.get(key);
-  if (value === undefined) map.set(key, (value = make()));
-  return value;
 }

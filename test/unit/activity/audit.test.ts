@@ -4,6 +4,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileS
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { mock } from 'node:test';
 import fc from 'fast-check';
 import { activityApi } from '../../../src/activity/api';
 import { exportAudit } from '../../../src/activity/audit-export';
@@ -71,6 +72,22 @@ describe('the audit log', () => {
       audit.record(call(1));
       audit.record(CHANGE);
       await eventually(() => assert.equal(onDisk(), `${JSON.stringify(call(1))}\n${JSON.stringify(CHANGE)}\n`));
+    });
+
+    it('writes a record at once after a pause, and batches those that follow closely', () => {
+      mock.timers.enable({ apis: ['setTimeout'] });
+      try {
+        const linesAfter = (ms) => (mock.timers.tick(ms), onDisk().split('\n').length - 1);
+        audit.record(call(1));
+        assert.equal(linesAfter(1), 1);
+        audit.record(call(2));
+        assert.deepEqual([linesAfter(1), linesAfter(AUDIT_LIMITS.batchMs)], [1, 2]);
+        linesAfter(AUDIT_LIMITS.batchMs);
+        audit.record(call(3));
+        assert.equal(linesAfter(1), 3);
+      } finally {
+        mock.timers.reset();
+      }
     });
 
     onPosix('lets only the owner read it', () => {
