@@ -14,7 +14,8 @@ export interface Finding {
 
 export function isCredential(name: string, value: string): boolean {
   if (value === '' || !holdsCredential(name) || isSwitchValue(value) || isSurelyPath(value)) return false;
-  if (holdsPassword(name)) return true;
+  // Neo4j and others take `AUTH=user/password`, which would pass for a relative path.
+  if (holdsPassword(name) || (!name.startsWith('-') && /^\w+\/\S+$/.test(value))) return true;
   // `--auth oauth` picks a method, and `--oauth https://…` is a switch before the server's address.
   return !/auth(entication)?$/i.test(name) || !(/^[A-Za-z_-]{1,16}\d?$/.test(value) || isOrdinary(value));
 }

@@ -1,8 +1,9 @@
 import { mapTemplates, type Connection, type TemplateSite } from '../../model/connection';
 import { formatTemplate, parseTemplate, type Reference, type TemplatePart } from '../../model/template';
 import { findInAddress, findInArgument, findInHeader, findInVariable } from './by-place';
-import type { Finding } from './findings';
+import { secretAt, type Finding } from './findings';
 import { findInText } from './scan';
+import { shortPasswordFinder } from './short-flags';
 import { isForeignReference, REFERENCE } from './values';
 
 /** Beside a reference, punctuation and a letter or two are glue, like the colon in `${env:USER}:${env:PASSWORD}`. */
@@ -27,10 +28,10 @@ type Replace = (hidden: Hidden) => TemplatePart;
 /** Copies a connection with each hidden part replaced. A string given for a default becomes the new default. */
 export function replaceHidden(connection: Connection, replace: Replace): Connection {
   const freeName = nameDispenser();
-  const args = connection.transport === 'stdio' ? connection.args : [];
+  const findAt = finderFor(connection);
   return mapTemplates(connection, (template, site) => {
     const parts = parseTemplate(template);
-    const find = (text: string): Finding[] => findAt(site, text, args);
+    const find = (text: string): Finding[] => findAt(site, text);
     let changed = false;
     const hide = (text: string, { label, secret }: Finding, defaultOf?: string): TemplatePart => {
       const name = freeName(`${site.field}/${label.replaceAll(/[^\w.-]/g, '').replace(/^-+/, '')}`);
@@ -88,13 +89,18 @@ export function nameDispenser(reserved: string[] = []): (name: string) => string
   };
 }
 
-function findAt({ field, key = '' }: TemplateSite, text: string, args: string[]): Finding[] {
-  if (field === 'env') return findInVariable(key, text);
-  if (field === 'headers') return findInHeader(key, text);
-  if (field === 'args') return findInArgument(text, args.slice(Math.max(0, Number(key) - 2), Number(key)));
-  if (field === 'auth') return key === 'clientId' ? [] : [{ start: 0, end: text.length, label: key, secret: true }];
-  if (field === 'url') return findInAddress(text);
-  return field === 'command' ? findInText(text) : [];
+function finderFor(connection: Connection): (site: TemplateSite, text: string) => Finding[] {
+  const args = connection.transport === 'stdio' ? connection.args : [];
+  const findShortPassword = shortPasswordFinder(args);
+  return ({ field, key = '' }, text) => {
+    if (field === 'env') return findInVariable(key, text);
+    if (field === 'headers') return findInHeader(key, text);
+    if (field === 'auth') return key === 'clientId' ? [] : [secretAt(key, [0, text.length])];
+    if (field === 'url') return findInAddress(text);
+    if (field !== 'args') return field === 'command' ? findInText(text) : [];
+    const index = Number(key);
+    return [...findInArgument(text, args.slice(Math.max(0, index - 2), index)), ...findShortPassword(text, index)];
+  };
 }
 
 /** A default is judged both as its variable's value and in the place where it would be used. */

@@ -1,7 +1,7 @@
 // What the name of a variable, header, flag or parameter says about its value.
 
 const CREDENTIAL =
-  /token|key|secret|pass|auth|credential|cookie|bearer|(^| )(pwd|pw|pat|jwt|creds?|sig|signature|session ?id|sessid)( |$)/;
+  /token|key|secret|pass|auth|credential|cookie|bearer|mnemonic|(^| )(pwd|psw|pw|pat|jwt|creds?|sig|signature|session ?id|sessid)( |$)/;
 
 /** Everyday words that happen to contain one of the above. */
 const LOOKALIKE = new RegExp(
@@ -37,7 +37,7 @@ export function holdsCredential(name: string): boolean {
 }
 
 export function holdsPassword(name: string): boolean {
-  return holdsCredential(name) && /pass|pwd?$|secret/.test(wordsOf(name));
+  return holdsCredential(name) && /pass|ps?wd?$|secret/.test(wordsOf(name));
 }
 
 /** Whether the value identifies something, such as a tenant or a model, however random it looks. */

@@ -26,22 +26,27 @@ const BY_CONTEXT: [label: string, pattern: RegExp][] = [
     'password',
     /:\/\/[^\s:/"']{0,256}:(?!\d+[/?]|\uFFFC[/?])([^\s"]{1,512})@(?=[\w[\uFFFC/.-]+[^\s@/"]*(?:[/\s"]|$))/dg,
   ],
+  // Addresses with no scheme: Go's MySQL driver, proxies, Oracle.
   ['password', /(?<![^\s=])[\w.-]{1,64}:([^\s]{1,512})@(?:tcp|unix)\(/dg],
+  ['password', /(?<![^\s=])[\w.-]{1,64}[:/](?!\/)([^\s@]{1,512})@[\w.-]+:\d{2,5}(?![^\s/])/dg],
+  ['password', /:oracle:\w+:[\w$#]+\/([^\s@]{1,512})@/dg],
+  ['password', /\b(?:sshpass|(?:mysql|mariadb|mongo)\w*(?: [^\s;&|]+){0,12}?) -p ?(?!-|[\d.]+:\d)["']?([^\s"']+)/dg],
   ['password', /(?:^|\s)(?:-u|--user)[ =]["']?[\w.@-]+:(?!\d+\b|\uFFFC)([^\s"']{6,})/dg],
   ['token', /\b(?:Bearer|Basic) +((?![a-z]{1,14}\b(?!-))[\w.~+/=-]{8,})/dg],
 ];
 
 /** `name=value`, `name: value`, `"name": "value"` and `--name value`, up to where the value starts. */
 const NAME_BEFORE_VALUE =
-  /(?<![\w.-])(?:(?<flag>--[A-Za-z][\w.-]{0,80}) +(?!-)|(?<name>[\w.-]{1,80})(?:\\?["'])?(?: ?= ?|: +|(?<=["']):))/g;
+  /(?<![\w.-])(?:(?<flag>--[A-Za-z][\w.-]{0,80}) +(?!-)|(?<name>[\w.-]{1,80})(?<quote>\\?["'])?(?: ?= ?|: +|(?<=["']):))/g;
 const QUOTED_VALUE = /"((?:[^"\\]|\\.)*)"|'([^']*)'|\\"(.*?)\\"/dy;
 const BARE_WORD = /(?![{[])(?:(?:Bearer|Basic|[Tt]oken) )?(?:[^\s;"',]|,(?![\s"]))*/y;
+const JSON_LITERAL = /(?![{[])(?:(?:Bearer|Basic|[Tt]oken) )?[^\s"',}\]]*/y;
 const QUERY_VALUE = /[^&#\s"']*/y;
 const BARE_VALUE_AFTER: Record<string, RegExp> = {
   '?': QUERY_VALUE,
   '&': QUERY_VALUE,
   '#': QUERY_VALUE,
-  ';': /[^;"]*/y,
+  ';': /\{[^}]*\}|[^;"]*/y,
 };
 
 const URL_IN_TEXT =
@@ -72,19 +77,19 @@ function findNamedValues(text: string): Finding[] {
   for (const match of text.matchAll(NAME_BEFORE_VALUE)) {
     const name = match.groups?.flag ?? match.groups?.name ?? '';
     if (match.index < (findings.at(-1)?.end ?? 0) || !holdsCredential(name)) continue;
-    const [start, end] = valueRange(text, match.index + match[0].length, text.charAt(match.index - 1));
+    // What stands around a name tells the syntax, and so where its value ends: JSON, a query, a connection string, a shell.
+    const bare = match.groups?.quote ? JSON_LITERAL : (BARE_VALUE_AFTER[text.charAt(match.index - 1)] ?? BARE_WORD);
+    const [start, end] = valueRange(text, match.index + match[0].length, bare);
     const value = text.slice(start, end);
     if (isCredential(name, value)) findings.push(...shift([credential(name, value)], start));
   }
   return findings;
 }
 
-/** What comes before a name tells the syntax, and so where its value ends: a query, a connection string, a shell. */
-function valueRange(text: string, start: number, beforeName: string): [number, number] {
+function valueRange(text: string, start: number, bare: RegExp): [number, number] {
   QUOTED_VALUE.lastIndex = start;
   const quoted = QUOTED_VALUE.exec(text)?.indices?.slice(1).find(Boolean);
   if (quoted) return quoted;
-  const bare = BARE_VALUE_AFTER[beforeName] ?? BARE_WORD;
   bare.lastIndex = start;
   return [start, start + (bare.exec(text)?.[0].length ?? 0)];
 }
