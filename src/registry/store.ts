@@ -1,4 +1,4 @@
-import { watch, type FSWatcher } from 'node:fs';
+import { unwatchFile, watch, watchFile, type FSWatcher } from 'node:fs';
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
@@ -11,6 +11,7 @@ import { consistentRegistrySchema, formatRegistry, parseRegistry } from './docum
 
 // Editors save in several steps; reading between them would report a broken file.
 const SETTLE_MS = 50;
+const POLL_MS = 1000;
 
 /**
  * `registry.json` and the last good state read from it. Each state is immutable, and an entry that did not change
@@ -39,11 +40,14 @@ export class RegistryStore {
 
   /** Applies hand edits as they are saved. */
   watch(): void {
-    this.watcher = watch(this.home, (_event, name) => {
-      if (name !== basename(this.file)) return;
-      clearTimeout(this.settling);
-      this.settling = setTimeout(() => this.reload(), SETTLE_MS);
-    }).on('error', () => this.close());
+    // Slow, but it sees through a link, and works on a network drive and when the system has run out of watches.
+    watchFile(this.file, { interval: POLL_MS }, this.reloadSoon);
+    try {
+      const watcher = watch(this.home, (_event, name) => name === basename(this.file) && this.reloadSoon());
+      this.watcher = watcher.on('error', () => watcher.close());
+    } catch {
+      // Polling remains.
+    }
   }
 
   /**
@@ -68,6 +72,14 @@ export class RegistryStore {
     }
   }
 
+  /** Throws what `update` would, and stores nothing. For a change that must write elsewhere first. */
+  assertAccepts(edit: (draft: Registry) => void): void {
+    this.assertWritable();
+    const draft = structuredClone(this.current);
+    edit(draft);
+    validated(draft);
+  }
+
   assertWritable(): void {
     this.reload();
     if (!this.problem) return;
@@ -78,8 +90,14 @@ export class RegistryStore {
 
   close(): void {
     clearTimeout(this.settling);
+    unwatchFile(this.file, this.reloadSoon);
     this.watcher?.close();
   }
+
+  private readonly reloadSoon = (): void => {
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => this.reload(), SETTLE_MS);
+  };
 
   private reload(): void {
     let bytes: Buffer | undefined;

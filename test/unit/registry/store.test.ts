@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import fs, { readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { mock } from 'node:test';
 import fc from 'fast-check';
 import { parse } from 'jsonc-parser';
 import { addAgent } from '../../../src/registry/agents';
 import { keepingComments } from '../../../src/registry/comments';
 import { RegistryStore } from '../../../src/registry/store';
+import { eventually } from '../../support/eventually';
 import { holds } from '../../support/property';
 import { scratchFolder } from '../../support/scratch-home';
 
@@ -42,6 +44,35 @@ describe('the registry store', () => {
       addAgent(draft, { name: 'ours' });
     });
     assert.deepEqual(agentIds(new RegistryStore(home)), ['before', 'during', 'ours']);
+  });
+
+  it('follows hand edits to a file that is linked from another folder, and keeps the link', async () => {
+    const { file, store } = storeWith();
+    const target = join(scratchFolder('dotfiles'), 'patchbay.json');
+    writeFileSync(target, withAgents('a'));
+    symlinkSync(target, file);
+    store.update((draft) => addAgent(draft, { name: 'b' }));
+    assert.match(readFileSync(target, 'utf8'), /"b"/);
+    store.watch();
+    await eventually(() => {
+      writeFileSync(target, withAgents('edited'));
+      assert.deepEqual(agentIds(store), ['edited']);
+    }).finally(() => store.close());
+  });
+
+  it('follows hand edits where the system refuses to watch its folder', async () => {
+    const { file, store } = storeWith(withAgents());
+    const refusal = mock.method(fs, 'watch', () => assert.fail('ENOSPC: System limit for number of file watchers'));
+    try {
+      store.watch();
+    } finally {
+      refusal.mock.restore();
+    }
+    assert.equal(refusal.mock.callCount(), 1);
+    await eventually(() => {
+      writeFileSync(file, withAgents('edited'));
+      assert.deepEqual(agentIds(store), ['edited']);
+    }).finally(() => store.close());
   });
 
   it('reports a broken, mistyped or newer file with its line, and never overwrites it', () => {
@@ -110,6 +141,13 @@ describe('the registry store', () => {
         assert.deepEqual([plain(read), errors], [plain({ before: after }), []]);
       }),
     );
+  });
+
+  it('tells whether it would accept a change, without making it', () => {
+    const { file, store } = storeWith(withAgents('a'));
+    store.assertAccepts((draft) => addAgent(draft, { name: 'b' }));
+    assert.throws(() => store.assertAccepts((draft) => addAgent(draft, { name: 'a' })), { code: 'conflict' });
+    assert.deepEqual([agentIds(store), readFileSync(file, 'utf8')], [['a'], withAgents('a')]);
   });
 
   it('keeps the identity of entries that a change did not touch', () => {
