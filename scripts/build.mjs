@@ -47,6 +47,8 @@ const results = await Promise.all([
     external: ['vscode', '@napi-rs/keyring'],
     // `CodeCache` compiles bundles with vm.Script, which has `require` but no `import()`.
     supported: { 'dynamic-import': false },
+    // zod reads it, which the extension host reports as an error.
+    define: { navigator: 'undefined' },
     // Names stay, for stack traces and profiles; and lines stay short, as Node prints the one that threw.
     minifyWhitespace: !debug,
     minifySyntax: !debug,

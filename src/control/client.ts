@@ -4,6 +4,7 @@ import { HubError } from '../model/errors';
 import { LIMITS } from '../model/limits';
 import { nestsTooDeep } from '../platform/json';
 import { lineSplitter } from '../platform/lines';
+import { stringifyRelayed } from '../platform/long-integers';
 import type { ClientFrame, HubFrame } from './frames';
 import { writeLine, type Notice } from './handshake';
 
@@ -137,7 +138,7 @@ export function interruption(method: string): HubError {
 }
 
 function encodeCall(frame: ClientFrame): string {
-  const text = JSON.stringify(frame);
+  const text = stringifyRelayed(frame);
   if (Buffer.byteLength(text) > LIMITS.messageBytes) throw new HubError('invalid', 'The input is larger than 64 MiB.');
   if (nestsTooDeep(text)) throw new HubError('invalid', `The input nests deeper than ${LIMITS.nesting} levels.`);
   return `${text}\n`;

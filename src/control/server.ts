@@ -12,8 +12,8 @@ import type { HostKind } from '../model/control/hub';
 import { HubError, messageOf, parseInput } from '../model/errors';
 import { LIMITS } from '../model/limits';
 import { Emitter } from '../platform/emitter';
-import { parseBoundedJson } from '../platform/json';
 import { lineSplitter } from '../platform/lines';
+import { parseRelayedJson } from '../platform/relayed-json';
 import { interruption, MAX_REPLY_BYTES } from './client';
 import { clientFrameSchema, type ClientFrame, type HubFrame } from './frames';
 
@@ -138,7 +138,7 @@ function encodeFrame(frame: HubFrame): string {
 
 function decodeFrame(line: string): ClientFrame | undefined {
   try {
-    return clientFrameSchema.parse(parseBoundedJson(line));
+    return clientFrameSchema.parse(parseRelayedJson(line));
   } catch {
     return undefined;
   }

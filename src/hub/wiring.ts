@@ -10,7 +10,7 @@ export function wire(parts: HubParts): void {
 
   // Secrets that were written into the registry by hand never pass through the vault.
   const learnSecrets = (services: Service[]): void => {
-    for (const secret of services.flatMap(({ connection }) => secretsIn(connection))) redactor.learn(secret);
+    redactor.learnLater(() => services.flatMap(({ connection }) => secretsIn(connection)));
   };
   learnSecrets(store.current.services);
 

@@ -53,7 +53,7 @@ export async function resolveDefinition(
   if (connection.transport === 'stdio') {
     connection = await settleFiles(service, connection, variables, folder, secrets.vault);
   }
-  for (const secret of secretsIn(connection)) secrets.redactor.learn(secret);
+  secrets.redactor.learnLater(() => secretsIn(connection));
   return { connection, key: digest(connection) };
 }
 
@@ -81,7 +81,7 @@ export function learnVariables(variables: Variables, redactor: Redactor): void {
     inheritEnv: 'all',
     passEnv: [],
   } satisfies Connection;
-  for (const secret of secretsIn(carrier)) redactor.learn(secret);
+  redactor.learnLater(() => secretsIn(carrier));
 }
 
 /** `~` is expanded, as users write it in paths though no shell is there to do so. */
