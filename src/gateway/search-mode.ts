@@ -29,7 +29,7 @@ const NEAREST_NAMES = 5;
 /** `search_tools` and `call_tool`, which stand in for a long list. */
 export class SearchMode {
   /** Newest last. Each covers exactly one set of visible tools, so hidden ones cannot even sway a ranking. */
-  private indexes: { covers: unknown[]; index: ToolIndex<IndexEntry> }[] = [];
+  private indexes: { covers: unknown[]; index: Promise<ToolIndex<IndexEntry>> }[] = [];
 
   constructor(private readonly pipeline: Pipeline) {}
 
@@ -53,9 +53,9 @@ export class SearchMode {
     const covers = offerings.flatMap(({ tools, basis }) => [tools, basis.service.description]);
     const cached = this.indexes.find(
       (each) => each.covers.length === covers.length && each.covers.every((part, at) => part === covers[at]),
-    ) ?? { covers, index: new ToolIndex(offerings.flatMap(indexEntries)) };
+    ) ?? { covers, index: ToolIndex.of(offerings.flatMap(indexEntries)) };
     this.indexes = [...this.indexes.filter((each) => each !== cached), cached].slice(-INDEXES_KEPT);
-    return cached.index.search(query, limit);
+    return (await cached.index).search(query, limit);
   }
 
   private async searchTools(view: View, { params }: Invocation): Promise<JsonObject> {

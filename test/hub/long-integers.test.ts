@@ -45,13 +45,13 @@ async function remoteMirror(answers: 'as JSON' | 'in a stream' | 'over SSE') {
     const news = '{"jsonrpc":"2.0","method":"notifications/news"}';
     return stream(response).end(`: a lone "\ndata: ${news}\n\nid: 12345678901234567890\ndata: ${answer}\n\n`);
   });
-  afterTest(server.close);
+  afterTest(() => server.close());
   return { transport: answers === 'over SSE' ? 'sse' : 'http', url: server.origin };
 }
 
 const SERVICES = {
   'a process': async () => {
-    const serve = `require('readline').createInterface(process.stdin).on('line', (line) => console.log((${mirror})(line)))`;
+    const serve = `require('readline').createInterface(process.stdin).on('line', (line) => console.log((${String(mirror)})(line)))`;
     // The template syntax of arguments would take the function's own placeholders for variables.
     return { ...mockStdio(), args: ['-e', `eval(atob('${btoa(serve)}'))`] };
   },

@@ -18,6 +18,10 @@ export class ToolIndex<Entry extends Searchable> {
     this.vocabulary.sort();
   }
 
+  static async of<Entry extends Searchable>(entries: readonly Entry[]): Promise<ToolIndex<Entry>> {
+    return new ToolIndex(entries);
+  }
+
   /** Best first. Equals keep their order, and a tool that matches nothing is left out. */
   search(query: string, limit: number): Entry[] {
     const scores = this.score(conceptsOf(query, this.vocabulary));
