@@ -1,3 +1,5 @@
+import { markLongIntegers, stringifyRelayed } from '../../platform/long-integers';
+
 type Id = string | number;
 
 /** What the bridge reads of a JSON-RPC message. The rest is for the hub and the agent to judge. */
@@ -93,7 +95,7 @@ export class Ledger {
     const { id, method } = message;
     if (method === undefined && id !== undefined && ('result' in message || 'error' in message)) {
       const hubsId = this.asked.get(id);
-      if (this.asked.delete(id)) this.toHub?.(JSON.stringify({ ...message, id: hubsId }));
+      if (this.asked.delete(id)) this.toHub?.(stringifyRelayed({ ...message, id: hubsId }));
     } else if (method === CANCELLED) {
       this.cancel(line, message.params?.requestId);
     } else {
@@ -150,14 +152,14 @@ export class Ledger {
   }
 
   private say(message: object): void {
-    this.toAgent(JSON.stringify({ jsonrpc: '2.0', ...message }));
+    this.toAgent(stringifyRelayed({ jsonrpc: '2.0', ...message }));
   }
 }
 
 function read(line: string): Message {
   try {
     // No schema, as the bridge must start without zod. A field of another type matches nothing above.
-    return Object(JSON.parse(line)) as Message;
+    return Object(JSON.parse(markLongIntegers(line))) as Message;
   } catch {
     return {};
   }
