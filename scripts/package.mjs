@@ -62,6 +62,8 @@ const targets = asked.includes('all') ? Object.keys(TARGETS) : asked;
 const unknown = targets.find((target) => !Object.hasOwn(TARGETS, target));
 if (unknown) fail(`There is no target "${unknown}". Use all, or one of: ${Object.keys(TARGETS).join(', ')}.`);
 
+// What an earlier build left there would ship too.
+rmSync('dist', { recursive: true, force: true });
 run(process.execPath, ['scripts/build.mjs']);
 if (targets.length === 0) await pack();
 for (const target of targets) await pack(target);

@@ -11,7 +11,9 @@ export function setUp() {
   }
   if (isInstalled()) return;
   console.log('Installing dependencies…');
-  npm(['ci', '--include=dev', '--include=optional', '--no-audit', '--no-fund', '--loglevel=error']);
+  // The npm that runs this script hands its own flags down. No dependency needs its install script, and ours leads here.
+  const here = ['--no-global', '--location=project', '--no-dry-run', '--include=dev', '--include=optional'];
+  npm(['ci', ...here, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
 }
 
 /** npm writes its record of what it installed last, so an interrupted install has none. */

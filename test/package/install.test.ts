@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, realpathSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -13,6 +14,7 @@ import { MOCK_SERVER } from '../support/mock';
 import { scratchFolder } from '../support/scratch-home';
 
 const CHECKOUT = resolve(__dirname, '../..');
+const GIT_URL = `git+${pathToFileURL(CHECKOUT).href}`;
 
 /** npm still finds its own settings and cache through the variables that `npm run` sets. */
 function npm(args: string[], cwd = CHECKOUT) {
@@ -28,7 +30,16 @@ function install(source: string) {
   return join(folder, 'node_modules/.bin/patchbay');
 }
 
+function installGlobally(source: string) {
+  const folder = scratchFolder('global');
+  npm(['install', '--global', '--prefix', folder, source], folder);
+  return join(folder, process.platform === 'win32' ? '' : 'bin', 'patchbay');
+}
+
 async function doTheMainJob(program: string) {
+  const keychain = createRequire(realpathSync(program))('@napi-rs/keyring');
+  assert.equal(typeof keychain.Entry, 'function');
+
   const user = new CliUser([program]);
   try {
     const config = user.write('.cursor/mcp.json', {
@@ -65,12 +76,12 @@ describe('what is published', function () {
       extras.sort(),
       bundles.map((file) => `dist/${file}`),
     );
-    await doTheMainJob(install(join(folder, filename)));
+    await doTheMainJob(installGlobally(join(folder, filename)));
   });
 
-  it('installs from a git URL, and does the main job', async () => {
-    await doTheMainJob(install(`git+${pathToFileURL(CHECKOUT).href}`));
-  });
+  it('installs from a git URL into a project, and does the main job', () => doTheMainJob(install(GIT_URL)));
+
+  it('installs from a git URL globally, and does the main job', () => doTheMainJob(installGlobally(GIT_URL)));
 
   it("puts into another platform's .vsix only what runs, with that platform's keychain binding", async () => {
     npm(['run', 'package', '--', '--target', 'win32-arm64']);
