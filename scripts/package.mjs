@@ -4,8 +4,8 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { createVSIX } from '@vscode/vsce';
 import { fail, npm, run } from './support/run.mjs';
+import { setUp } from './support/set-up.mjs';
 
 const TARGETS = {
   'alpine-arm64': { os: 'linux', cpu: 'arm64', libc: 'musl' },
@@ -47,6 +47,7 @@ async function pack(target) {
     });
   }
 
+  const { createVSIX } = await import('@vscode/vsce');
   await createVSIX({
     cwd: stage,
     target,
@@ -62,6 +63,7 @@ const targets = asked.includes('all') ? Object.keys(TARGETS) : asked;
 const unknown = targets.find((target) => !Object.hasOwn(TARGETS, target));
 if (unknown) fail(`There is no target "${unknown}". Use all, or one of: ${Object.keys(TARGETS).join(', ')}.`);
 
+setUp();
 // What an earlier build left there would ship too.
 rmSync('dist', { recursive: true, force: true });
 run(process.execPath, ['scripts/build.mjs']);
