@@ -1,12 +1,11 @@
 import { statSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Variables } from '../model/connection';
 import type { ServiceRef, Viewpoint } from '../model/control/viewpoint';
 import { HubError, messageOf } from '../model/errors';
 import { isJsonObject, type JsonObject } from '../model/mcp';
 import { parseBoundedJson } from '../platform/json';
+import { absolutePath } from './paths';
 
 // Turns what the user typed into what the hub takes. The hub's working directory is not ours, so paths leave absolute.
 
@@ -30,8 +29,10 @@ export function parseDuration(text: string): number {
 /** A local date or time, or a duration before now. */
 export function parseTime(text: string): number {
   if (/^[\d.]+[a-z]+$/.test(text)) return Date.now() - parseDuration(text);
-  // JavaScript reads a bare date as UTC, but a date with a time as local.
-  const time = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.length === 10 ? `${text}T00:00` : text) : NaN;
+  // JavaScript takes 30 February for a day in March. It reads a bare date as UTC, but a date with a time as local.
+  const day = text.slice(0, 10);
+  const isDay = new Date(day).toJSON()?.slice(0, 10) === day;
+  const time = isDay ? Date.parse(text === day ? `${day}T00:00` : text) : NaN;
   if (!Number.isNaN(time)) return time;
   throw new InvalidArgumentError('Give a date such as 2027-01-02 or 2027-01-02T13:45, or an age such as 15m or 7d.');
 }
@@ -69,11 +70,6 @@ export function parseJsonObject(text: string): JsonObject {
   }
   if (isJsonObject(value)) return value;
   throw new HubError('invalid', `The arguments must be a JSON object. ${example}`);
-}
-
-/** Also expands the `~` that Windows' shells, and all shells after `=`, leave alone. */
-export function absolutePath(path: string): string {
-  return resolve(path.replace(/^~(?=$|[\\/])/, homedir));
 }
 
 export function existingFolder(path: string): string {

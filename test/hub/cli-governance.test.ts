@@ -36,6 +36,9 @@ describe('governance from the CLI', () => {
     assert.equal((await user.json(['tool', 'explain', 'mock.crash'])).rule, 'service-block');
     assert.equal((await user.error(['call', 'mock.crash'])).code, 'forbidden');
     assert.match((await user.run(['tool', 'block', 'mock.crsh'])).stderr, /no tool called crsh/);
+    assert.match((await user.run(['tool', 'block', 'mock.crsh_*'])).stderr, /no tool called crsh_\*/);
+    await user.error(['tool', 'block', 'mock.echo', 'mokc.big']);
+    assert.ok((await toolNames()).includes('echo'));
     await user.text(['tool', 'allow', 'mock.freeze']);
     assert.equal((await user.json(['tool', 'search', 'freeze']))[0].tool, 'freeze');
   });

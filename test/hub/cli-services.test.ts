@@ -93,6 +93,7 @@ describe('services from the CLI', () => {
     await user.addMock('cycle', {}, ['--sharing', 'all']);
     await user.text(['service', 'disable', 'cycle']);
     assert.equal((await user.error(['call', 'cycle.whoami'])).code, 'disabled');
+    assert.match((await user.error(['service', 'restart', 'cycle'])).message, /service enable cycle/);
     await user.text(['service', 'enable', 'cycle']);
     const { pid } = await whoami('cycle');
     await user.text(['service', 'restart', 'cycle']);

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
-import { CliUser } from '../support/cli';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { CLI_FILE, CliUser } from '../support/cli';
 import { isRunning, MOCK_SERVER } from '../support/mock';
 
 const servers = (...names: string[]) => ({
@@ -83,6 +85,36 @@ describe('setting up from the CLI', () => {
     await user.addMock('mock', {}, ['--scope', user.folder('some-project')]);
     assert.match(await user.text(['export', 'codex']), /^\[mcp_servers\.mock]/m);
     assert.equal(JSON.parse(await user.text(['client', 'entry'])).mcpServers.hub.url, url);
+  });
+
+  it('checks a config, and says why where it cannot read one', async () => {
+    await user.serve();
+    const check = ['client', 'check', '.cursor/mcp.json'];
+    assert.equal((await user.error(check)).code, 'not-found');
+    writeFileSync(user.write('.cursor/mcp.json', ''), '\uFEFF{}', 'utf16le');
+    assert.match((await user.error(check)).message, /Save it as UTF-8/);
+    user.write('.cursor/mcp.json', servers('one'));
+    const [{ kind, line }] = await user.json(check);
+    assert.deepEqual([kind, line], ['not-imported', 3]);
+  });
+
+  it("has a bridge that expands ~ in its root, as no shell does for a config's arguments", async () => {
+    await user.serve();
+    const [project, cwd] = [user.folder('project'), user.folder('elsewhere')];
+    await user.addMock('mock');
+    await user.text(['agent', 'add', 'tool', '--allow', '*']);
+    const client = new Client({ name: 'tool', version: '1' });
+    const args = [CLI_FILE, 'bridge', '--agent', 'tool', '--json', '--root'];
+    const env = user.env as Record<string, string>;
+    await client.connect(
+      new StdioClientTransport({ command: process.execPath, args: [...args, '~/project'], env, cwd }),
+    );
+    const result: any = await client.callTool({ name: 'mock__whoami' }).finally(() => client.close());
+    assert.equal(result.structuredContent.cwd, project);
+
+    const { code, stderr } = await user.run([...args.slice(1), '${workspaceFolder}']);
+    assert.equal(code, 2);
+    assert.match(stderr, /There is no folder .*workspaceFolder/);
   });
 
   it('works with no hub running, and leaves no process behind', async () => {

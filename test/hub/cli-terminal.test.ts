@@ -32,6 +32,19 @@ onLinux("the CLI on a terminal (needs Linux's script command)", () => {
     }
   });
 
+  it('asks before it destroys something, unless it has --yes, and takes Enter for no', async () => {
+    await user.addMock('doomed');
+    await user.text(['agent', 'add', 'doomed']);
+    await user.text(['secret', 'set', 'doomed'], { input: 'a value to lose' });
+    for (const command of ['service remove', 'agent rotate', 'agent remove', 'secret remove']) {
+      const args = [...command.split(' '), 'doomed'];
+      const declined = user.startOnTerminal(args);
+      await declined.answer(/doomed.*\[y\/N]/, '\r');
+      assert.equal((await declined.ended).code, 130);
+      assert.equal((await user.startOnTerminal([...args, '--yes']).ended).code, 0);
+    }
+  });
+
   it('does not echo a secret', async () => {
     const running = user.startOnTerminal(['secret', 'set', 'TYPED']);
     await running.answer(/hidden/, 'typed-in-secret\r');

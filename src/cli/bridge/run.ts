@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attach, Refusal } from '../../control/attach';
 import type { Hello, Notice } from '../../control/handshake';
@@ -25,7 +25,8 @@ export interface BridgeOptions {
   home: string;
   distFolder: string;
   agent: string;
-  root?: string;
+  /** An absolute path. */
+  root: string;
 }
 
 /** Relays MCP between standard input and output and the hub, until the agent leaves. Rejects if the hub refuses it. */
@@ -44,8 +45,8 @@ class Bridge {
   private verdict: string | undefined;
 
   constructor(private readonly options: BridgeOptions) {
-    const { agent, root = '.' } = options;
-    const bridge = { agent, root: resolve(root), variables: agentsVariables(), session: randomUUID() };
+    const { agent, root } = options;
+    const bridge = { agent, root, variables: agentsVariables(), session: randomUUID() };
     this.hello = { candidate: { host: 'bridge', version: VERSION }, bridge };
   }
 

@@ -17,6 +17,7 @@ import type { Session } from '../session';
 import { count, shellWord, shortPath, warning } from '../terminal/format';
 import { details, table } from '../terminal/table';
 import { bad, bold, dim, hint, type Line } from '../terminal/text';
+import { destructive } from './destructive';
 
 interface PolicyFlags {
   allow?: string[] | false;
@@ -87,12 +88,16 @@ export function addAgentCommands(program: Command, cli: Session): void {
       cli.report(cost, costLines(agent, cost));
     });
 
-  agentCommand('rotate', 'replace its token, and end its open streams').action(async (agent: string) => {
-    const issued = await cli.call('agent.rotate', { agent });
-    cli.report(issued, tokenLines(issued));
-  });
+  const rotate = agentCommand('rotate', 'replace its token, and end its open streams');
+  destructive(rotate, cli, (agent) => `Revoke the token of ${agent}, and make a new one?`).action(
+    async (agent: string) => {
+      const issued = await cli.call('agent.rotate', { agent });
+      cli.report(issued, tokenLines(issued));
+    },
+  );
 
-  agentCommand('remove', 'delete it, and revoke its token').action(async (agent: string) => {
+  const remove = agentCommand('remove', 'delete it, and revoke its token');
+  destructive(remove, cli, (agent) => `Remove ${agent}, with its policy and token?`).action(async (agent: string) => {
     await cli.call('agent.remove', { agent });
     cli.report({ removed: agent }, [`Removed ${agent}.`]);
   });

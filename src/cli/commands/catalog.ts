@@ -96,8 +96,8 @@ async function findListing(cli: Session, name: string, { search, cursor }: AddOp
     search === undefined
       ? await cli.call('listing.featured', {})
       : (await cli.call('listing.search', { query: search, cursor })).listings;
-  const exact = listings.filter((listing) => nameOf(listing, listings) === name);
-  if (exact[0]) return exact[0];
+  const named = listings.find((listing) => nameOf(listing, listings) === name);
+  if (named) return named;
   const command = search === undefined ? 'catalog list' : `catalog search ${shellWord(search)}`;
   throw new HubError('not-found', `There is no entry "${name}". See the names with: patchbay ${command}`);
 }

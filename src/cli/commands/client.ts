@@ -1,16 +1,15 @@
-import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
-import type { ClientInfo, ConfigChange } from '../../model/control/clients';
+import { readConfigText } from '../../clients/config/document';
+import { viaSchema, type ClientInfo, type ConfigChange, type Via } from '../../model/control/clients';
 import { HubError } from '../../model/errors';
 import { lineAt } from '../../platform/json';
-import { absolutePath, existingFolder, viewpoint, workingDirectory, yesOption } from '../arguments';
+import { existingFolder, viewpoint, workingDirectory, yesOption } from '../arguments';
+import { absolutePath } from '../paths';
 import type { Session } from '../session';
 import { difference, problemLine, shortPath, warning } from '../terminal/format';
 import { remark } from '../terminal/output';
 import { table } from '../terminal/table';
 import { bold, dim, good, hint, linesOf, type Line, type Span } from '../terminal/text';
-
-type Via = 'stdio' | 'http';
 
 interface ChangeOptions {
   dryRun?: boolean;
@@ -33,23 +32,18 @@ export function addClientCommands(program: Command, cli: Session): void {
     .option('--no-switch-off', 'leave on its own entries for servers that the hub serves')
     .action((client: string, options: ChangeOptions & { via: Via; switchOff: boolean }) => {
       const { via, switchOff } = options;
-      const done = (): string => `Connected ${client}. Restart it to load the hub's tools.`;
-      return changeConfig(
-        cli,
-        (dryRun) => cli.call('client.connect', { ...viewpoint(), client, via, switchOff, dryRun }),
-        options,
-        done,
-      );
+      return changeConfig(cli, options, {
+        change: (dryRun) => cli.call('client.connect', { ...viewpoint(), client, via, switchOff, dryRun }),
+        done: () => `Connected ${client}. Restart it to load the hub's tools.`,
+      });
     });
 
   changeCommand('disconnect', "undo that, and restore the tool's own entries").action(
     (client: string, options: ChangeOptions) =>
-      changeConfig(
-        cli,
-        (dryRun) => cli.call('client.disconnect', { ...viewpoint(), client, dryRun }),
-        options,
-        ({ before, after }) => (before === after ? 'Its config is as it was.' : `Disconnected ${client}.`),
-      ),
+      changeConfig(cli, options, {
+        change: (dryRun) => cli.call('client.disconnect', { ...viewpoint(), client, dryRun }),
+        done: ({ before, after }) => (before === after ? 'Its config is as it was.' : `Disconnected ${client}.`),
+      }),
   );
 
   addClientGroup(program.command('client').description('list AI tools, check a config, get an entry to paste'), cli);
@@ -105,8 +99,8 @@ function addClientGroup(group: Command, cli: Session): void {
     .action(async (client: string | undefined, { name, via }: { name?: string; via?: Via }) => {
       const entry = await cli.call('client.entry', { client, name, via });
       cli.report(entry, linesOf(entry.text));
-      if (entry.text.includes('Bearer '))
-        remark([`This holds the token of the new agent ${entry.agent}, shown only now. Keep it out of shared files.`]);
+      const token = entry.text.includes('Bearer ') ? ' Its token is shown only now: keep it out of shared files.' : '';
+      remark([`This is for the new agent ${entry.agent}.${token}`]);
     });
 
   group
@@ -114,7 +108,8 @@ function addClientGroup(group: Command, cli: Session): void {
     .description("find plain secrets, missing commands and other faults in an AI tool's config")
     .argument('<file>', 'the config file', absolutePath)
     .action(async (file: string) => {
-      const text = readFileSync(file, 'utf8');
+      const text = await readConfigText(file);
+      if (text === undefined) throw new HubError('not-found', `There is no file ${file}.`);
       const findings = (await cli.call('client.inspect', { ...viewpoint(), file, text })).map(
         ({ kind, server, message, offset }) => ({
           kind,
@@ -133,7 +128,7 @@ function addClientGroup(group: Command, cli: Session): void {
 }
 
 function viaOption(): Option {
-  return new Option('--via <transport>', 'through the bridge, or with a URL and a token').choices(['stdio', 'http']);
+  return new Option('--via <transport>', 'through the bridge, or with a URL and a token').choices(viaSchema.options);
 }
 
 function clientState({ found, connection }: ClientInfo): Span {
@@ -144,9 +139,8 @@ function clientState({ found, connection }: ClientInfo): Span {
 /** Shows a change to a config, and makes it once the user agrees. */
 async function changeConfig(
   cli: Session,
-  change: (dryRun: boolean) => Promise<ConfigChange>,
   { dryRun, yes }: ChangeOptions,
-  done: (made: ConfigChange) => string,
+  { change, done }: { change: (dryRun: boolean) => Promise<ConfigChange>; done: (made: ConfigChange) => string },
 ): Promise<void> {
   if (dryRun || !yes) {
     const planned = await change(true);
@@ -165,5 +159,5 @@ async function changeConfig(
 }
 
 function changeLines({ file, before, after }: ConfigChange): Line[] {
-  return [bold(shortPath(file)), ...difference(before, after), ''];
+  return [bold(shortPath(file)), ...(before === after ? [dim('needs no change')] : difference(before, after)), ''];
 }

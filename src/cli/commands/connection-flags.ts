@@ -10,7 +10,8 @@ import {
 } from '../../model/connection';
 import { HubError, parseInput } from '../../model/errors';
 import { formatTemplate } from '../../model/template';
-import { absolutePath, given, parsePairs, repeatable, wholeNumber } from '../arguments';
+import { given, parsePairs, repeatable, wholeNumber } from '../arguments';
+import { absolutePath } from '../paths';
 
 interface StdioFlags {
   env?: string[];
@@ -93,7 +94,24 @@ export function connectionFrom(target: string[], flags: ConnectionFlags, saved?:
     throw new HubError('invalid', `--${flag} is for a service that ${remote ? 'runs a command' : 'has a URL'}.`);
   }
   if (remote && rest.length > 0) throw new HubError('invalid', 'A URL takes no further arguments.');
+  if (first !== undefined) (remote ? assertUrl : assertCommand)(first);
   return parseInput(connectionSchema, remote ? remoteFields(first, flags, saved) : stdioFields(target, flags, saved));
+}
+
+/** These errors quote nothing, as a URL or a command line may hold a secret. */
+function assertUrl(url: string): void {
+  if (url.includes('${') || (/^https?:/i.test(url) && URL.canParse(url))) return;
+  throw new HubError('invalid', 'That is not a URL. Give a whole one, such as https://example.com/mcp.');
+}
+
+function assertCommand(command: string): void {
+  if (existsSync(command)) return;
+  if (/^(\w{2,}:\/\/|(localhost|[\w-]+(\.[\w-]+)+)(:\d+|\/))/.test(command)) {
+    throw new HubError('invalid', 'A URL must start with https:// or http://, and a relative path with ./');
+  }
+  if (/^[\w.-]+ /.test(command)) {
+    throw new HubError('invalid', 'Give the command and its arguments as separate words, after --, with no quotes.');
+  }
 }
 
 function stdioFields(target: string[], flags: StdioFlags, saved: Connection | undefined): object {

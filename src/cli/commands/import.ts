@@ -5,7 +5,8 @@ import type { ImportCandidate, ImportReport } from '../../model/control/clients'
 import type { InputOf } from '../../model/control/contract';
 import { HubError, type Problem } from '../../model/errors';
 import { canonicalPath, folderKey } from '../../platform/folders';
-import { absolutePath, existingFolder, repeatable, viewpoint, workingDirectory, yesOption } from '../arguments';
+import { existingFolder, repeatable, viewpoint, workingDirectory, yesOption } from '../arguments';
+import { absolutePath } from '../paths';
 import type { Session } from '../session';
 import { count, problemLine, shellWord, shortPath } from '../terminal/format';
 import { remark } from '../terminal/output';

@@ -4,6 +4,7 @@ import type { Session } from '../session';
 import { readSecret } from '../terminal/prompt';
 import { table } from '../terminal/table';
 import { code, dim, hint } from '../terminal/text';
+import { destructive } from './destructive';
 
 export function addSecretCommands(program: Command, cli: Session): void {
   const secret = program.command('secret').description('keep credentials in the vault');
@@ -38,12 +39,9 @@ export function addSecretCommands(program: Command, cli: Session): void {
       cli.report({ name }, [['Stored. Services can refer to it as ', code(`\${vault:${name}}`), '.']]);
     });
 
-  secret
-    .command('remove')
-    .description('delete a secret')
-    .argument('<name>')
-    .action(async (name: string) => {
-      await cli.call('secret.remove', { name });
-      cli.report({ removed: name }, [`Removed ${name}.`]);
-    });
+  const remove = secret.command('remove').description('delete a secret').argument('<name>');
+  destructive(remove, cli, (name) => `Delete ${name} from the vault?`).action(async (name: string) => {
+    await cli.call('secret.remove', { name });
+    cli.report({ removed: name }, [`Removed ${name}.`]);
+  });
 }

@@ -5,12 +5,14 @@ import { serviceDraftSchema, type ServiceDraft } from '../../model/service';
 import { slugify } from '../../model/slug';
 import { slugSchema } from '../../model/slug-schema';
 import { canonicalPath, folderKey } from '../../platform/folders';
-import { absolutePath, existingFolder, given, repeatable, serviceRef, viewpoint } from '../arguments';
+import { existingFolder, given, repeatable, serviceRef, viewpoint } from '../arguments';
+import { absolutePath } from '../paths';
 import type { Session } from '../session';
 import { problemLine, shortPath } from '../terminal/format';
 import { remark } from '../terminal/output';
 import { readInput } from '../terminal/prompt';
 import { good, linesOf } from '../terminal/text';
+import { destructive } from './destructive';
 import { addCredentialCommands } from './service-credentials';
 import { addServiceFlags, changesFrom, type ServiceFlags } from './service-flags';
 import { findService, serviceCommand } from './service-lookup';
@@ -91,7 +93,8 @@ function addEditCommands(group: Command, cli: Session): void {
     },
   );
 
-  serviceCommand(group, 'remove', "delete the hub's entry; no AI tool's config is touched").action(
+  const remove = serviceCommand(group, 'remove', "delete it from the hub; no AI tool's config is touched");
+  destructive(remove, cli, (name) => `Remove ${name}, and the secrets that are stored for it?`).action(
     async (name: string) => {
       await cli.call('service.remove', serviceRef(name));
       cli.report({ removed: name }, [`Removed ${name}.`]);
@@ -134,6 +137,7 @@ function addSwitchCommands(group: Command, cli: Session): void {
 
   serviceCommand(group, 'restart', 'end its processes and connect afresh').action(async (name: string) => {
     const service = await cli.call('service.restart', serviceRef(name));
+    if (!service.enabled) throw new HubError('disabled', `${name} is disabled. Run: patchbay service enable ${name}`);
     const works = ['sleeping', 'starting', 'running'].includes(service.health.state);
     reportService(cli, service, works ? `Restarted ${service.slug}.` : `${service.slug} did not start.`);
     if (!works) cli.markFailed();

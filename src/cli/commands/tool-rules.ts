@@ -3,6 +3,7 @@ import type { ToolChange, ToolInfo } from '../../model/control/tools';
 import { HubError } from '../../model/errors';
 import type { Tool } from '../../model/mcp';
 import type { ToolRule } from '../../model/service';
+import { matchesWildcard } from '../../model/wildcard';
 import { rootOption, serviceRef, viewpoint, type ViewpointOptions } from '../arguments';
 import type { Session } from '../session';
 import { difference, dottedName, warning } from '../terminal/format';
@@ -59,6 +60,8 @@ async function setRule(cli: Session, rule: ToolRule, names: string[], options: V
   const knownTools = (): Promise<ToolInfo[]> => cli.call('tool.list', { ...viewpoint(options), connect: false });
   const before = await knownTools();
   const targets = names.map((name) => targetOf(name, before));
+  // A mistake in the last name must not leave the first ones changed.
+  for (const { service } of targets) await cli.call('service.get', serviceRef(service, root));
   for (const { service, tool } of targets) {
     await cli.call('tool.setRule', { ...serviceRef(service, root), tools: [tool], rule, agent });
   }
@@ -89,11 +92,13 @@ function splitName(name: string): Target | undefined {
 /** A rule may name a tool that does not exist yet, but a typing mistake must not pass for protection. */
 function caveats({ service, tool }: Target, rule: ToolRule, known: ToolInfo[]): Line[] {
   const offered = known.filter(({ server, serviceId }) => server === service || serviceId === service);
-  if (offered.length === 0 || tool.includes('*')) return [];
-  const verdict = offered.find((info) => info.tool === tool)?.verdict;
-  if (!verdict) return [warning(`${service} has no tool called ${tool} at present. Check the name.`)];
+  if (offered.length === 0) return [];
+  const meant = offered.filter((info) => matchesWildcard(tool, info.tool));
+  if (meant.length === 0) return [warning(`${service} has no tool called ${tool} at present. Check the name.`)];
   const intended = rule === 'block' ? 'deny' : rule;
-  return verdict.action === intended ? [] : [warning(`Another rule still applies to ${tool}: ${verdict.reason}`)];
+  return meant
+    .filter(({ verdict }) => verdict.action !== intended)
+    .map((info) => warning(`Another rule still applies to ${info.tool}: ${info.verdict.reason}`));
 }
 
 function changeLines(change: ToolChange): Line[] {

@@ -119,6 +119,7 @@ function toolLines(tool: ToolInfo): Line[] {
 }
 
 function gridLines({ agents, tools, reasons, verdicts }: PolicyGrid): Line[] {
+  if (agents.length === 0) return [hint('There are no agents yet. To make one', 'connect CLIENT')];
   const rows = tools.map((tool, row) => [
     dottedName(tool),
     ...agents.map((_, column) => ACTIONS[reasons[verdicts[row]?.[column] ?? -1]?.action ?? 'deny']),

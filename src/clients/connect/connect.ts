@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Agent } from '../../model/agent';
-import type { ConfigChange } from '../../model/control/clients';
+import type { ConfigChange, Via } from '../../model/control/clients';
 import { HubError } from '../../model/errors';
 import { isJsonObject, type JsonObject } from '../../model/mcp';
 import { CLIENT_ENTRY_NAME } from '../../model/product';
@@ -17,7 +17,7 @@ import type { Entry } from '../import/reader';
 import { asScope, userFileOf } from '../import/sources';
 import { RuleCarrier } from './carry-rules';
 import { workTreeOf } from './git';
-import { agentBehind, hubEntry, keepingAdditions, newAgent, type Via } from './hub-entry';
+import { agentBehind, hubEntry, keepingAdditions, newAgent } from './hub-entry';
 import { preview } from './preview';
 import type { ReversibleText, Step } from './reversible';
 import { realFile } from './rewrite-file';

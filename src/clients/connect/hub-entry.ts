@@ -1,5 +1,6 @@
 import { agentSchema, EDITOR_AGENT_ID, OWNER_AGENT_ID, type Agent } from '../../model/agent';
 import type { Connection } from '../../model/connection';
+import type { Via } from '../../model/control/clients';
 import { HubError } from '../../model/errors';
 import type { JsonObject } from '../../model/mcp';
 import { CLIENT_ENTRY_NAME } from '../../model/product';
@@ -20,8 +21,6 @@ const LONGEST_TIMEOUT_MS = 3_600_000;
 /** The fields that say how to reach the hub, or not to, and those that only a command or only a URL may have. */
 const ADDRESS = /^(type|transport(Type)?|command|args|(http|server)?url|bearer_token_env_var|(en|dis)abled)$/i;
 const WAY_BOUND = /^env|^cwd$|headers|auth/i;
-
-export type Via = OwnEntry['via'];
 
 /** An agent that holds everything, with an id that is free. It is not stored yet. */
 export function newAgent({ agents }: Registry, id: string, name: string, client?: string): Agent {

@@ -1,10 +1,10 @@
+import type { Via } from '../../model/control/clients';
 import type { Health, Service } from '../../model/service';
 import { contains } from '../../platform/folders';
 import { valueAt } from '../config/syntax';
 import { offValue } from '../entries/write-entry';
 import type { Match } from '../import/plan';
 import type { Entry } from '../import/reader';
-import type { Via } from './hub-entry';
 import type { ReversibleText } from './reversible';
 
 export type Contact = Health & { tools: string[] };

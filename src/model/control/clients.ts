@@ -49,13 +49,17 @@ export const importRequestSchema = fromShell.extend({
   from: clientIdSchema.optional(),
 });
 
+/** How a tool reaches the hub: through the bridge, or with a URL and a token. */
+export const viaSchema = z.enum(['stdio', 'http']);
+export type Via = z.infer<typeof viaSchema>;
+
 export const clientInfoSchema = z.object({
   id: clientIdSchema,
   name: z.string(),
   /** Whether it has left a config or folder on this machine. */
   found: z.boolean(),
   configFile: z.string(),
-  connection: z.object({ via: z.enum(['stdio', 'http']), agent: z.string() }).optional(),
+  connection: z.object({ via: viaSchema, agent: z.string() }).optional(),
   /** Services that it also reaches directly, past the hub's policy. */
   bypassed: z.array(z.object({ slug: z.string(), file: z.string() })),
 });
@@ -103,7 +107,7 @@ export const clientMethods = {
   ),
   'client.list': method(fromShell.extend({ projects: z.array(z.string()).default([]) }), z.array(clientInfoSchema)),
   'client.connect': method(
-    change.extend({ via: z.enum(['stdio', 'http']).default('stdio'), switchOff: z.boolean().default(true) }),
+    change.extend({ via: viaSchema.default('stdio'), switchOff: z.boolean().default(true) }),
     configChangeSchema,
   ),
   'client.disconnect': method(change, configChangeSchema),
@@ -113,7 +117,7 @@ export const clientMethods = {
       client: clientIdSchema.optional(),
       name: z.string().optional(),
       workspace: z.string().optional(),
-      via: z.enum(['stdio', 'http']).optional(),
+      via: viaSchema.optional(),
     }),
     z.object({ agent: z.string(), text: z.string() }),
   ),

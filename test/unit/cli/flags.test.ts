@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { absolutePath, parseDuration, parsePairs, parseTime, wholeNumber } from '../../../src/cli/arguments';
+import { parseDuration, parsePairs, parseTime, wholeNumber } from '../../../src/cli/arguments';
 import { connectionFrom } from '../../../src/cli/commands/connection-flags';
+import { absolutePath } from '../../../src/cli/paths';
 
 describe('values on the command line', () => {
   it('need a unit for a duration, so that 30 is taken neither for seconds nor for milliseconds', () => {
@@ -19,7 +20,8 @@ describe('values on the command line', () => {
     const before = Date.now();
     const time = parseTime('1h') + 3_600_000;
     assert.ok(before <= time && time <= Date.now());
-    for (const text of ['yesterday', '5', '2027-13-01']) assert.throws(() => parseTime(text), /Give a date/);
+    for (const text of ['yesterday', '5', '2027-13-01', '2027-02-30', '2027-02-30T10:00'])
+      assert.throws(() => parseTime(text), /Give a date/);
   });
 
   it('refuse a number that is only partly one', () => {
@@ -75,6 +77,18 @@ describe('a connection from flags', () => {
       clientSecret: 'new',
     });
     assert.equal(stdio([], { auth: 'auto' }, saved).auth, undefined);
+  });
+
+  it('refuses a URL or a command line that could never work', () => {
+    for (const url of ['example.com/mcp', 'localhost:3000/mcp', '127.0.0.1:3000', 'ws://example.com']) {
+      assert.throws(() => connectionFrom([url], {}), /must start with https/);
+    }
+    assert.throws(() => connectionFrom(['http://'], {}), /not a URL/);
+    assert.throws(() => connectionFrom(['docs'], { transport: 'http' }), /not a URL/);
+    assert.throws(() => connectionFrom(['npx -y server'], {}), /separate words/);
+    for (const fine of ['python3.11', '/opt/My App/server', '.venv/bin/python', 'https://${env:HOST}/mcp']) {
+      assert.doesNotThrow(() => connectionFrom([fine], {}));
+    }
   });
 
   it('refuses a flag that would have no effect', () => {
