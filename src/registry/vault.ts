@@ -66,10 +66,13 @@ export class Vault {
     return value;
   }
 
-  /** Stores all the entries or none. `quiet` is for values that no definition refers to, such as refreshed tokens. */
+  /**
+   * Stores all the entries or none. `quiet` is for a record that no definition refers to and that is replaced often,
+   * such as a sign-in: nobody hears of it, and its owner tells the redactor which parts are secret.
+   */
   set(entries: Record<string, string>, { quiet = false } = {}): Promise<void> {
     const values = Object.entries(entries);
-    for (const [, value] of values) this.teach(value);
+    if (!quiet) for (const [, value] of values) this.teach(value);
     return this.inTurn(async () => {
       if (values.length === 0) return;
       const { record, key } = await this.keyForWriting();

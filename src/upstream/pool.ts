@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import type { Check } from '../model/control/hub';
 import { HubError } from '../model/errors';
@@ -7,7 +8,7 @@ import { Emitter } from '../platform/emitter';
 import { atMost } from '../platform/waiting';
 import type { PoolContext, PoolDependencies } from './context';
 import { destinationOf } from './definition/launch';
-import { place } from './definition/placement';
+import { place, type Placement } from './definition/placement';
 import { checkService, healthOf } from './health';
 import { Instance } from './instance';
 import { ChildRecords } from './process/records';
@@ -128,17 +129,14 @@ export class Pool {
       instance.retire();
       await instance.ended;
       this.probes.delete(instance);
+      if (!this.supervisors.has(service.id)) await this.forgetDraft(service, placement);
     }
   }
 
   async resolveRemote(service: Service, caller: Caller): Promise<RemoteTarget> {
     if (service.connection.transport !== 'stdio') {
-      const destination = await destinationOf(
-        service,
-        await place(service, caller, this.context),
-        caller,
-        this.context,
-      );
+      const placement = await place(service, caller, this.context);
+      const destination = await destinationOf(service, placement, caller, this.context);
       if (destination.transport !== 'stdio') return destination.target;
     }
     throw new HubError('invalid', `${service.slug} runs as a local process, so there is nothing to sign in to.`);
@@ -200,6 +198,14 @@ export class Pool {
     const removal = supervisor.close('was removed').then(() => void this.removals.delete(removal));
     this.removals.add(removal);
     supervisor.fleet.forgetCatalogs();
+  }
+
+  /** A draft's id is never used again, so the token and the working folder that it was given would stay for good. */
+  private async forgetDraft({ id }: Service, { project, folder }: Placement): Promise<void> {
+    await Promise.allSettled([
+      this.context.remotes.forgetLogin(id),
+      project === undefined ? rm(folder, { recursive: true, force: true }) : undefined,
+    ]);
   }
 
   private supervisorOf({ id, slug }: Service): Supervisor {

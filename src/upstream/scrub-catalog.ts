@@ -15,5 +15,7 @@ export function scrubCatalog(catalog: Catalog, redactor: Redactor): Catalog {
     return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, scrub(item, name)]));
   };
   // Only strings have changed, so it is still a catalog.
-  return scrub(catalog, '') as Catalog;
+  const scrubbed = scrub(catalog, '') as Catalog;
+  // A resource is found by its URI, and often named after a connection string.
+  return { ...scrubbed, resources: redactor.value(scrubbed.resources) };
 }

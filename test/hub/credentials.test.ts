@@ -67,6 +67,16 @@ describe('credentials through the hub', () => {
     await assert.rejects(hub.call('tool.call', { name: 'remote.work' }), { code: 'needs-sign-in' });
   });
 
+  it('keeps no token that it got to try out a draft', async () => {
+    const mock = await startOAuthMock();
+    afterTest(() => mock.close());
+    const hub = await startHub();
+    const auth = { type: 'client-credentials', clientId: 'configured', clientSecret: 'configured-secret' } as const;
+    const draft = { slug: 'draft', connection: { transport: 'http', url: mock.url, auth } } as const;
+    assert.equal((await hub.call('service.probe', { draft })).tools.length, 3);
+    assert.deepEqual(await hub.call('secret.list', {}), []);
+  });
+
   it('gives a rotated vault entry to every service that uses it', async () => {
     const mock = await startMockRemote();
     afterTest(() => mock.close());

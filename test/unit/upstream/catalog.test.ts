@@ -3,7 +3,9 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
+import { Redactor } from '../../../src/activity/redactor';
 import { STARTS_AT_ONCE } from '../../../src/upstream/pool';
+import { scrubCatalog } from '../../../src/upstream/scrub-catalog';
 import { eventually } from '../../support/eventually';
 import { newCaller, testPools, toolNames } from '../../support/mock-pool';
 import { scratchFolder } from '../../support/scratch-home';
@@ -109,6 +111,13 @@ describe('catalogs', () => {
       [await t.pool.probe(service, t.caller), await restarted(t).pool.catalog(service, t.caller)],
       [live, live],
     );
+  });
+
+  it("scrubs a resource's name, by which nothing is routed", () => {
+    const redactor = new Redactor();
+    redactor.learn('hunter2-x');
+    const catalog: any = { tools: [], resources: [{ uri: 'db://main', name: 'postgres://me:hunter2-x@db' }] };
+    assert.equal(scrubCatalog(catalog, redactor).resources[0]?.name, 'postgres://me:••••@db');
   });
 
   it('works where the cache cannot be written', async () => {

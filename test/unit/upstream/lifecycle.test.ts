@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { callBackOff, listBackOff } from '../../../src/upstream/failures';
@@ -144,8 +144,13 @@ describe('starting and ending instances', () => {
   it('probes a draft and leaves nothing behind', async () => {
     const t = newPool();
     const { service, journal } = t.stdio({ tools: ['one'] });
+    assert.equal((await t.pool.probe({ ...service, id: 'draft' }, t.caller)).tools.length, 1);
+    assert.deepEqual(readdirSync(join(t.home, 'work')), []);
     assert.equal((await t.pool.probe(service, t.caller)).tools.length, 1);
-    assert.ok(!isRunning(journal.starts()[0].pid));
+    assert.deepEqual(
+      journal.starts().filter(({ pid }) => isRunning(pid)),
+      [],
+    );
     assert.equal(await t.pool.catalog(service, t.caller), undefined);
   });
 });
