@@ -108,8 +108,9 @@ function readAsEdited(text: string): Reading {
       onObjectBegin: () => void objects.push(new Set()),
       onObjectEnd: () => void objects.pop(),
       onObjectProperty(key, _offset, _length, line) {
-        if (objects.at(-1)?.has(key))
+        if (objects.at(-1)?.has(key)) {
           reading.problem ??= { line: line + 1, message: `"${key}" is there twice. Keep one` };
+        }
         objects.at(-1)?.add(key);
       },
     },

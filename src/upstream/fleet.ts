@@ -127,8 +127,9 @@ export class Fleet implements InstanceOwner {
   retired(instance: Instance, error: HubError | undefined): void {
     const { placement, caller, catalog, pid } = instance;
     this.active.delete(instanceKey(placement, caller));
-    if (this.modern.get(placement.launchKey + caller.key) === instance)
+    if (this.modern.get(placement.launchKey + caller.key) === instance) {
       this.modern.delete(placement.launchKey + caller.key);
+    }
     // A session that has expired is renewed without anyone being the wiser.
     const failed = error && !(error instanceof StaleConnection && pid === undefined);
     if (failed) this.failures.failed(placement.launchKey, error, catalog === undefined);

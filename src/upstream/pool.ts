@@ -101,8 +101,9 @@ export class Pool {
 
   /** The caller has left. */
   release(callerKey: string): void {
-    for (const { subscriptions } of this.supervisors.values())
+    for (const { subscriptions } of this.supervisors.values()) {
       subscriptions.endWhere(({ caller }) => caller.key === callerKey);
+    }
     for (const instance of this.instances()) instance.release(callerKey);
   }
 

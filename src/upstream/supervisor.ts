@@ -174,8 +174,9 @@ export class Supervisor {
   private obtain(placement: Placement, caller: Caller): Instance {
     const { slug, enabled } = this.service;
     if (this.closed) throw this.closed;
-    if (!enabled)
+    if (!enabled) {
       throw new HubError('disabled', `${slug} is disabled. Enable it with: patchbay service enable ${slug}`);
+    }
     return this.fleet.obtain(placement, caller);
   }
 

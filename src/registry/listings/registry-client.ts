@@ -9,7 +9,7 @@ import { serverListSchema, type RegistryEntry, type ServerList } from './server-
 const PAGE_SIZE = 30;
 /** How far one search reads on past pages that offer nothing to install. */
 const MAX_PAGES = 5;
-const MAX_PAGE_BYTES = 8 * 1024 * 1024;
+const MAX_PAGE_LENGTH = 8 * 1024 * 1024;
 const TIMEOUT_MS = 20_000;
 const CHECK_SETTING = 'Try again later, or check the mcpRegistryUrl setting.';
 
@@ -20,6 +20,7 @@ export interface RegistrySearch {
   registryUrl: string;
   query: string;
   cursor?: string;
+  /** Must bound the size of what it reads. */
   fetch: FetchLike;
   signal: AbortSignal;
 }
@@ -60,7 +61,9 @@ async function fetchPage(url: URL, { fetch, signal }: RegistrySearch): Promise<S
   try {
     const headers = { accept: 'application/json' };
     response = await fetch(url, { headers, signal: AbortSignal.any([signal, timeout]) });
-    body = await readJson(response);
+    const text = await response.text();
+    if (text.length > MAX_PAGE_LENGTH) throw new Error('its answer is larger than 8 MiB');
+    body = jsonIn(text);
   } catch (error) {
     if (signal.aborted) throw new HubError('cancelled', 'The search was cancelled.');
     if (timeout.aborted) throw new HubError('timeout', `${registry} did not answer in time. ${CHECK_SETTING}`);
@@ -78,16 +81,9 @@ async function fetchPage(url: URL, { fetch, signal }: RegistrySearch): Promise<S
 }
 
 /** Undefined for a body that is not JSON, such as a proxy's error page. */
-async function readJson({ body }: Response): Promise<unknown> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  const stream: AsyncIterable<Uint8Array> | never[] = body ?? [];
-  for await (const chunk of stream) {
-    if ((size += chunk.length) > MAX_PAGE_BYTES) throw new Error('its answer is larger than 8 MiB');
-    chunks.push(chunk);
-  }
+function jsonIn(text: string): unknown {
   try {
-    return parseBoundedJson(new TextDecoder().decode(Buffer.concat(chunks)));
+    return parseBoundedJson(text);
   } catch {
     return undefined;
   }

@@ -21,8 +21,9 @@ export function shortPasswordFinder(args: string[]): (argument: string, index: n
     (besideUser || !NAME_OR_VERSION.test(value));
 
   return (argument, index) => {
-    if (args[index - 1] === '-p' && isPassword(argument, namesUser))
+    if (args[index - 1] === '-p' && isPassword(argument, namesUser)) {
       return [secretAt('password', [0, argument.length])];
+    }
     // Joined, it may as well be a long flag such as `-port`, so the value must look the part too.
     const joined = (namesUser || joinsValues) && /^-p[^=]+$/.test(argument) && isPassword(argument.slice(2), false);
     return joined ? [secretAt('password', [2, argument.length])] : [];

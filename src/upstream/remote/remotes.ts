@@ -1,21 +1,20 @@
 import { createHash } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { FetchLike, Transport } from '@modelcontextprotocol/client';
 import type { Redactor } from '../../activity/redactor';
 import type { Variables } from '../../model/connection';
 import { HubError } from '../../model/errors';
 import type { Emitter } from '../../platform/emitter';
+import { getOrCreate } from '../../platform/memo';
+import { atMost } from '../../platform/waiting';
 import type { Vault } from '../../registry/vault';
 import { documentFetch } from './fetch';
 import { openLink, usesOAuth, type Link } from './link';
 import { Network } from './network';
-import { configuredClient, Grant, learnClient } from './oauth/grant';
+import { configuredClient, learnClient } from './oauth/client';
+import type { Grant } from './oauth/grant';
 import { Logins, type LoginStart } from './oauth/logins';
 import type { EditorProxy } from './proxy';
-import { serviceFetch } from './service-fetch';
 import type { RemoteTarget } from './target';
-
-export type { RemoteTarget } from './target';
 
 const RENEWAL_GRACE_MS = 1000;
 
@@ -52,35 +51,15 @@ export class Remotes {
   }
 
   async transport(target: RemoteTarget, kind: 'http' | 'sse'): Promise<Transport> {
-    const { SSEClientTransport, StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
+    const { transportFor } = await import('./transports');
     const link = await openLink(target, this.network, this.redactor);
-    const fetch = serviceFetch(link, usesOAuth(link) ? this.grantFor(link) : undefined, this.redactor);
-    // `follow` leaves redirects to our fetch, which keeps to the origin.
-    if (kind === 'http')
-      return new StreamableHTTPClientTransport(link.address.url, { fetch, redirectPolicy: 'follow' });
-
-    // The SSE transport keeps only the text of an error that stops it from starting.
-    let failure: unknown;
-    const recordingFetch: FetchLike = (url, init) =>
-      fetch(url, init).catch((error: unknown) => {
-        failure = error;
-        throw error;
-      });
-    const transport = new SSEClientTransport(link.address.url, { fetch: recordingFetch, redirectPolicy: 'follow' });
-    const start = transport.start.bind(transport);
-    transport.start = () =>
-      start().catch(async (error: unknown) => {
-        // Left open, its event source would keep trying by itself.
-        await transport.close();
-        throw failure ?? error;
-      });
-    return transport;
+    return transportFor(kind, link, usesOAuth(link) ? await this.grantFor(link) : undefined, this.redactor);
   }
 
   /** Without a `redirectUri`, the hub listens on loopback for the browser's return. */
   async beginLogin(target: RemoteTarget, redirectUri?: string): Promise<LoginStart> {
     const link = await openLink(target, this.network, this.redactor);
-    if (usesOAuth(link)) return this.logins.begin(link, this.grantFor(link), redirectUri);
+    if (usesOAuth(link)) return this.logins.begin(link, await this.grantFor(link), redirectUri);
     const fact = link.auth?.type === 'none' ? 'is set to use no sign-in' : 'has a token of its own';
     throw new HubError('invalid', `${link.slug} ${fact}. To sign in, change its authentication to OAuth.`);
   }
@@ -110,20 +89,19 @@ export class Remotes {
     this.logins.close();
     // A refresh that is cut off may have used up the only refresh token.
     const renewals = [...this.grants.values()].flatMap(({ renewal }) => renewal ?? []);
-    await Promise.race([Promise.allSettled(renewals), sleep(RENEWAL_GRACE_MS, undefined, { ref: false })]);
+    await atMost(RENEWAL_GRACE_MS, Promise.allSettled(renewals));
     await this.network.close();
   }
 
   /** Tokens belong to one URL and one client, so that editing either never sends them somewhere new. */
-  private grantFor(link: Link): Grant {
+  private async grantFor(link: Link): Promise<Grant> {
+    const { Grant } = await import('./oauth/grant');
     const client = configuredClient(link);
     if (client) learnClient(client, this.redactor);
     const machine = link.auth?.type === 'client-credentials' ? link.auth : undefined;
     const binding = JSON.stringify([link.address.url, client?.client_id, machine && (machine.scopes ?? [])]);
     const name = prefixOf(link.serviceId) + createHash('sha256').update(binding).digest('hex').slice(0, 32);
-    const grant = this.grants.get(name) ?? new Grant(name, this.vault, this.redactor);
-    this.grants.set(name, grant);
-    return grant;
+    return getOrCreate(this.grants, name, () => new Grant(name, this.vault, this.redactor));
   }
 }
 

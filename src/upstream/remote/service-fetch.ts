@@ -23,16 +23,14 @@ export function serviceFetch(link: Link, grant: Grant | undefined, redactor: Red
     let token = await grant?.accessToken(link);
     for (let renewed = false; ; renewed = true) {
       const reply = await send(url, request, token);
-      const challenge = await challengeIn(reply);
+      const challenge = challengeIn(reply);
       if (!challenge) return reply;
       discard(reply);
       // A key of the user's own that is refused with no pointer to OAuth is more likely wrong than in need of sign-in.
       const keyRefused = !link.auth && !token && !challenge.resourceMetadataUrl && link.hasOwnKey;
       if (!grant || keyRefused) throw refused(slug, reply.statusCode);
-      if (renewed)
-        throw link.auth?.type === 'client-credentials'
-          ? refused(slug, reply.statusCode)
-          : grant.signInNeeded(link, challenge);
+      if (renewed && link.auth?.type === 'client-credentials') throw refused(slug, reply.statusCode);
+      if (renewed) throw grant.signInNeeded(link, challenge);
       token = await grant.replace(link, token, challenge);
     }
   };

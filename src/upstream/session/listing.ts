@@ -12,8 +12,9 @@ export type Ask = (request: McpMessage) => Promise<JsonObject>;
 /** Reads every page of one of a service's lists, as a part of its catalog. */
 export async function readList(name: ListName, ask: Ask): Promise<Partial<Catalog>> {
   if (name === 'tools') return sortTools(await readPages(ask, 'tools/list', 'tools', 'name'));
-  if (name === 'prompts')
+  if (name === 'prompts') {
     return { prompts: sound(promptSchema, await readPages(ask, 'prompts/list', 'prompts', 'name')) };
+  }
   const [resources, templates] = await Promise.all([
     readPages(ask, 'resources/list', 'resources', 'uri'),
     readPages(ask, 'resources/templates/list', 'resourceTemplates', 'uriTemplate'),

@@ -43,12 +43,14 @@ export async function openSession({ setup, owner, remembered, signal, trying }: 
 function startFailure({ line }: Session, { slug, destination }: LineSetup, cause: unknown): HubError {
   const { error } = line.explain(cause);
   const code = error instanceof HubError ? error.code : 'upstream';
-  if (code === 'needs-sign-in' || code === 'cancelled' || code === 'interrupted')
+  if (code === 'needs-sign-in' || code === 'cancelled' || code === 'interrupted') {
     return new HubError(code, error.message);
+  }
   // One of the hub's own, about credentials, which already says it all.
   const verdict = diagnose(cause, false);
-  if (verdict.kind === 'hub' && verdict.error instanceof NotDelivered && destination.transport !== 'stdio')
+  if (verdict.kind === 'hub' && verdict.error instanceof NotDelivered && destination.transport !== 'stdio') {
     return verdict.error;
+  }
   const what = line.connected ? 'list its tools' : destination.transport === 'stdio' ? 'start' : 'connect';
   return new NotDelivered(code, `${slug} could not ${what}: ${line.describe(cause)}`);
 }

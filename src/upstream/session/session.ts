@@ -217,8 +217,9 @@ export class Session {
 
   private listFailed(name: ListName, error: unknown): void {
     if (name === 'tools') this.breakOff('could not list its tools', error);
-    else if (this.line.client.transport)
+    else if (this.line.client.transport) {
       this.setup.log.note(`Its ${name} could not be listed: ${this.line.describe(error)}`);
+    }
   }
 
   private breakOff(what: string, cause: unknown): void {

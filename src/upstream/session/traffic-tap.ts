@@ -58,8 +58,9 @@ export class TrafficTap {
   /** An entry in place of the response, or the inspector would show the request as running for ever. */
   private leaveUnanswered(direction: Direction, id: unknown, why: string): boolean {
     const request = this.open[direction].get(id);
-    if (request)
+    if (request) {
       this.write(OPPOSITE[direction], 'response', request, { error: { message: `No reply: ${why}.` } }, true);
+    }
     return this.open[direction].delete(id);
   }
 

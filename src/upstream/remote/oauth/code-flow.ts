@@ -1,10 +1,18 @@
-import type { OAuthClientInformationMixed } from '@modelcontextprotocol/client';
+import {
+  exchangeAuthorization,
+  registerClient,
+  RegistrationRejectedError,
+  startAuthorization,
+  validateAuthorizationResponseIssuer,
+  type OAuthClientInformationMixed,
+} from '@modelcontextprotocol/client';
 import type { Redactor } from '../../../activity/redactor';
 import { IMPLEMENTATION } from '../../../model/product';
 import type { Link } from '../link';
 import { isWebUrl } from '../target';
+import { configuredClient, learnClient } from './client';
 import { oauthFetch, scopeList, type Authority } from './discovery';
-import { configuredClient, learnClient, type Grant } from './grant';
+import type { Grant } from './grant';
 import { storedGrant } from './stored-grant';
 
 export interface CodeFlow {
@@ -23,7 +31,6 @@ interface CodeFlowOptions {
 
 /** The authorization code flow with PKCE, up to the point where the user's browser takes over. */
 export async function startCodeFlow({ link, grant, redirectUri, state, redactor }: CodeFlowOptions): Promise<CodeFlow> {
-  const sdk = await import('@modelcontextprotocol/client');
   const { authority, scopes } = await grant.prepare(link);
   const { server, metadata, resource } = authority;
   // Some servers issue a refresh token only when asked for one. Asked for alone, it would replace their default scopes.
@@ -34,7 +41,7 @@ export async function startCodeFlow({ link, grant, redirectUri, state, redactor 
   const clientInformation = configured ?? (await register(link, authority, redirectUri, scope));
   learnClient(clientInformation, redactor);
   const shared = { metadata, clientInformation, resource };
-  const started = await sdk.startAuthorization(server, { ...shared, redirectUrl: redirectUri, scope, state });
+  const started = await startAuthorization(server, { ...shared, redirectUrl: redirectUri, scope, state });
   // The editor and the CLI hand this URL to the system, which would run whatever handles another scheme.
   if (!isWebUrl(started.authorizationUrl)) throw new Error('its sign-in page is not an http:// or https:// address.');
 
@@ -43,7 +50,7 @@ export async function startCodeFlow({ link, grant, redirectUri, state, redactor 
     async finish(callback) {
       const iss = callback.get('iss') ?? undefined;
       // Checked before anything else in the callback is believed, its error included (RFC 9207).
-      sdk.validateAuthorizationResponseIssuer({
+      validateAuthorizationResponseIssuer({
         iss,
         expectedIssuer: metadata?.issuer,
         issParameterSupported: metadata?.authorization_response_iss_parameter_supported === true,
@@ -54,7 +61,7 @@ export async function startCodeFlow({ link, grant, redirectUri, state, redactor 
       }
       const { codeVerifier } = started;
       const exchange = { ...shared, authorizationCode, iss, codeVerifier, redirectUri, fetchFn: oauthFetch(link) };
-      const issued = await sdk.exchangeAuthorization(server, exchange);
+      const issued = await exchangeAuthorization(server, exchange);
       await grant.adopt(storedGrant({ authority, scopes, client: configured ? undefined : clientInformation }, issued));
     },
   };
@@ -68,9 +75,9 @@ async function register(
   scope: string | undefined,
 ): Promise<OAuthClientInformationMixed> {
   const advice = `Register a client with the redirect URI http://localhost:PORT/callback, then set the service's clientId and callbackPort.`;
-  if (metadata && !metadata.registration_endpoint)
+  if (metadata && !metadata.registration_endpoint) {
     throw new Error(`${server} does not register clients by itself. ${advice}`);
-  const { registerClient, RegistrationRejectedError } = await import('@modelcontextprotocol/client');
+  }
   const methods = metadata?.token_endpoint_auth_methods_supported ?? ['none'];
   const clientMetadata = {
     client_name: 'Patchbay',
@@ -87,8 +94,9 @@ async function register(
     return await registerClient(server, { metadata, clientMetadata, scope, fetchFn: oauthFetch(link) });
   } catch (error) {
     if (!(error instanceof RegistrationRejectedError)) throw error;
-    if (!metadata)
+    if (!metadata) {
       throw new Error('it does not seem to offer OAuth. If it takes a token or key, add that to the service.');
+    }
     throw new Error(`${server} refused to register Patchbay (HTTP ${error.status}). ${advice} It said: ${error.body}`);
   }
 }

@@ -1,4 +1,10 @@
-import type { AuthorizationServerMetadata, FetchLike } from '@modelcontextprotocol/client';
+import {
+  checkResourceAllowed,
+  discoverOAuthServerInfo,
+  extractWWWAuthenticateParams,
+  type AuthorizationServerMetadata,
+  type FetchLike,
+} from '@modelcontextprotocol/client';
 import { documentFetch, headOf } from '../fetch';
 import type { Link } from '../link';
 import { discard, type Reply } from '../network';
@@ -22,9 +28,8 @@ export interface Authority {
 }
 
 /** Undefined for any reply but a refusal that another token could cure. */
-export async function challengeIn(reply: Reply): Promise<Challenge | undefined> {
+export function challengeIn(reply: Reply): Challenge | undefined {
   if (reply.statusCode !== 401 && reply.statusCode !== 403) return undefined;
-  const { extractWWWAuthenticateParams } = await import('@modelcontextprotocol/client');
   const { error, scope, resourceMetadataUrl } = extractWWWAuthenticateParams(new Response(null, headOf(reply)));
   const lacksScope = reply.statusCode === 403;
   return lacksScope && error !== 'insufficient_scope' ? undefined : { lacksScope, scope, resourceMetadataUrl };
@@ -40,11 +45,10 @@ export async function provokeChallenge({ address, transport, send }: Link): Prom
     signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
   });
   discard(reply);
-  return (await challengeIn(reply)) ?? {};
+  return challengeIn(reply) ?? {};
 }
 
 export async function discoverAuthority(link: Link, { resourceMetadataUrl }: Challenge): Promise<Authority> {
-  const { checkResourceAllowed, discoverOAuthServerInfo } = await import('@modelcontextprotocol/client');
   const { url } = link.address;
   const found = await discoverOAuthServerInfo(url, { resourceMetadataUrl, fetchFn: oauthFetch(link) });
   const resource = found.resourceMetadata?.resource;

@@ -1,9 +1,10 @@
-import type { OAuthClientInformation } from '@modelcontextprotocol/client';
+import { ClientCredentialsProvider, fetchToken, OAuthError, refreshAuthorization } from '@modelcontextprotocol/client';
 import type { Redactor } from '../../../activity/redactor';
 import type { HubError } from '../../../model/errors';
 import type { Vault } from '../../../registry/vault';
 import { NotDelivered } from '../../errors';
 import type { Link } from '../link';
+import { configuredClient, learnClient } from './client';
 import {
   discoverAuthority,
   oauthFetch,
@@ -110,7 +111,6 @@ export class Grant {
   }
 
   private async requestTokens(link: Link): Promise<string> {
-    const { OAuthError } = await import('@modelcontextprotocol/client');
     const { generation, stored } = this;
     const refreshToken = link.auth?.type === 'client-credentials' ? undefined : stored?.tokens?.refresh;
     let next: StoredGrant;
@@ -137,7 +137,6 @@ export class Grant {
   private async requestAsClient(link: Link): Promise<StoredGrant> {
     if (link.auth?.type !== 'client-credentials') throw new SignInNeeded(link.slug, 'needs you to sign in');
     const { clientId, clientSecret = '' } = link.auth;
-    const { ClientCredentialsProvider, fetchToken } = await import('@modelcontextprotocol/client');
     const { authority, scopes } = await this.prepare(link);
     const { server, metadata, resource } = authority;
     const client = new ClientCredentialsProvider({
@@ -175,20 +174,7 @@ export class Grant {
   }
 }
 
-export function configuredClient({ auth }: Link): OAuthClientInformation | undefined {
-  if (!auth || !('clientId' in auth) || !auth.clientId) return undefined;
-  return { client_id: auth.clientId, client_secret: auth.clientSecret || undefined };
-}
-
-/** The pair is what goes into a Basic header. */
-export function learnClient({ client_id, client_secret }: OAuthClientInformation, redactor: Redactor): void {
-  if (!client_secret) return;
-  redactor.learn(client_secret);
-  redactor.learn(`${client_id}:${client_secret}`);
-}
-
 async function refresh(link: Link, stored: StoredGrant, refreshToken: string): Promise<StoredGrant> {
-  const { refreshAuthorization } = await import('@modelcontextprotocol/client');
   const clientInformation = configuredClient(link) ?? stored.client;
   if (!clientInformation) return { ...stored, tokens: undefined };
   const { server, metadata, resource } = stored.authority;

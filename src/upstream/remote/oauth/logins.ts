@@ -1,11 +1,11 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { addAbortListener } from 'node:events';
 import type { Redactor } from '../../../activity/redactor';
 import { HubError } from '../../../model/errors';
 import { Emitter } from '../../../platform/emitter';
+import { unlessAborted } from '../../../platform/waiting';
 import type { Link } from '../link';
 import { listenForCallback, type Callback } from './callback';
-import { startCodeFlow, type CodeFlow } from './code-flow';
+import type { CodeFlow } from './code-flow';
 import { oauthFailure } from './errors';
 import type { Grant } from './grant';
 
@@ -52,6 +52,7 @@ export class Logins {
         login.callback = await listenForCallback(port, (url) => this.complete(url));
         redirectUri = login.callback.redirectUri;
       }
+      const { startCodeFlow } = await import('./code-flow');
       const flow = await startCodeFlow({ link, grant, redirectUri, state: login.state, redactor: this.redactor });
       if (login.state === '') throw new HubError('cancelled', 'it was cancelled.');
       login.flow = flow;
@@ -72,14 +73,11 @@ export class Logins {
     await this.conclude(login, flow.finish(parameters));
   }
 
-  wait(id: string, signal: AbortSignal): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const login = this.logins.get(id);
-      if (!login) throw new HubError('not-found', 'That sign-in is no longer under way. Start it again.');
-      const listener = addAbortListener(signal, () =>
-        reject(new HubError('cancelled', 'Stopped waiting for the sign-in.')),
-      );
-      void login.outcome.then(resolve, reject).finally(() => listener[Symbol.dispose]());
+  async wait(id: string, signal: AbortSignal): Promise<void> {
+    const login = this.logins.get(id);
+    if (!login) throw new HubError('not-found', 'That sign-in is no longer under way. Start it again.');
+    await unlessAborted(signal, login.outcome).catch((error: unknown) => {
+      throw signal.aborted ? new HubError('cancelled', 'Stopped waiting for the sign-in.') : error;
     });
   }
 
