@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 
@@ -11,32 +11,40 @@ export function logFile(home: string): string {
   return join(home, 'logs', 'hub.log');
 }
 
-/** Notes an event in the life of hub `id`. Synchronous, as it may be the last thing that the hub does. */
-export function logEvent(home: string, id: string, text: string): void {
-  const file = logFile(home);
-  try {
-    const size = statSync(file, { throwIfNoEntry: false })?.size;
-    // Not recursive: a state folder that the user has deleted stays deleted.
-    if (!statSync(dirname(file), { throwIfNoEntry: false })) mkdirSync(dirname(file), 0o700);
-    if (size !== undefined && size > MAX_FILE_BYTES) renameSync(file, `${file}.1`);
-    appendFileSync(file, `${new Date().toISOString()} ${id} ${text.slice(0, MAX_ENTRY_LENGTH)}\n`, { mode: 0o600 });
-  } catch {
-    // A full disk must not stop the hub, and there is nowhere else to say so.
+/** Notes the events in one hub's life. Synchronous, as a note may be the last thing that the hub does. */
+export class HubLog {
+  /** Replaced once the hub knows its secrets, which an unexpected error may quote. */
+  scrub = (text: string): string => text;
+
+  constructor(private readonly hub: { home: string; id: string }) {}
+
+  note(text: string): void {
+    const file = logFile(this.hub.home);
+    try {
+      const size = statSync(file, { throwIfNoEntry: false })?.size;
+      // Not recursive: a state folder that the user has deleted stays deleted.
+      if (!existsSync(dirname(file))) mkdirSync(dirname(file), 0o700);
+      if (size !== undefined && size > MAX_FILE_BYTES) renameSync(file, `${file}.1`);
+      const entry = this.scrub(text).slice(0, MAX_ENTRY_LENGTH);
+      appendFileSync(file, `${new Date().toISOString()} ${this.hub.id} ${entry}\n`, { mode: 0o600 });
+    } catch {
+      // A full disk must not stop the hub, and there is nowhere else to say so.
+    }
   }
-}
 
-export function logStop(home: string, id: string, reason: string): void {
-  logEvent(home, id, STOPPING + reason);
-}
+  stopping(reason: string): void {
+    this.note(STOPPING + reason);
+  }
 
-/** Notes why hub `id` is ending. The first line is what windows show. */
-export function logFailure(home: string, id: string, reason: string): void {
-  logEvent(home, id, FAILED + reason);
-}
+  /** Why the hub is ending. The first line is what windows show. */
+  failure(reason: string): void {
+    this.note(FAILED + reason);
+  }
 
-/** Notes an error that nothing expected, and that the hub survived. */
-export function logFault(home: string, id: string, error: unknown): void {
-  logEvent(home, id, `fault: ${stackOf(error)}`);
+  /** An error that nothing expected, and that the hub survived. */
+  fault(error: unknown): void {
+    this.note(`fault: ${stackOf(error)}`);
+  }
 }
 
 export function describeCrash(error: unknown): string {

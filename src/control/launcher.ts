@@ -7,13 +7,10 @@ import compare from 'semver/functions/compare';
 import valid from 'semver/functions/valid';
 import { HubError, messageOf } from '../model/errors';
 import { VERSION } from '../model/product';
+import { BUNDLES } from './bundles';
 import type { Command } from './launch/process';
 import { copiesFolder, launcherCommand, launcherFile, launcherScript } from './launcher-script';
 
-/** All that the CLI, the bridge and the hub need. */
-export const BUNDLES = ['cli', 'commands', 'bridge', 'hub', 'engine', 'mcp-client', 'ajv', 'undici', 'demo'].map(
-  (name) => `${name}.js`,
-);
 const KEYRING_SCOPE = '@napi-rs';
 /** Older copies stay for a while, as bridges and hubs may be running from them. */
 const COPIES_KEPT = 3;

@@ -1,3 +1,4 @@
+import { LIBRARY_BUNDLES } from '../control/bundles';
 import { CodeCache } from '../platform/code-cache';
 import { cacheFolder } from '../platform/state-home';
 import type * as Engine from './hosting/engine';
@@ -9,7 +10,10 @@ import type { Govern } from './hosting/tenure';
 let bundles: CodeCache | undefined;
 
 function loadEngine(home: string): typeof Engine {
-  bundles ??= new CodeCache(__dirname, cacheFolder(home));
+  if (!bundles) {
+    bundles = new CodeCache(__dirname, cacheFolder(home));
+    bundles.hold(LIBRARY_BUNDLES);
+  }
   // The bundle is built from that module.
   return bundles.require('engine.js') as typeof Engine;
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import { Script } from 'node:vm';
@@ -12,6 +12,7 @@ const WARM_MS = 2000;
 /** Loads the bundles of one folder, and keeps V8's compiled code in another. Node can do so itself only from 22. */
 export class CodeCache {
   private readonly loaded = new Map<string, unknown>();
+  private readonly held = new Map<string, number>();
   private readonly unsaved = new Set<() => void>();
 
   constructor(
@@ -22,6 +23,11 @@ export class CodeCache {
   /** Gives a bundle's exports. The bundles that it requires as `./name.js` come from here too. */
   require(name: string): unknown {
     return getOrCreate(this.loaded, basename(name, '.js'), () => this.run(basename(name, '.js')));
+  }
+
+  /** Opens bundles that may be required much later, when an update or removal has deleted their files. */
+  hold(names: readonly string[]): void {
+    for (const file of names.map((name) => join(this.distFolder, name))) this.held.set(file, openSync(file, 'r'));
   }
 
   /** Stores what has been compiled of the bundles that had no good cache. Only an early exit needs to call this. */
@@ -45,7 +51,7 @@ export class CodeCache {
 
   /** V8 checks neither the cache's bytes nor the source's, and crashes on wrong ones, so a digest of both comes first. */
   private compile(file: string, cacheFile: string): Script {
-    const source = readFileSync(file);
+    const source = readFileSync(this.held.get(file) ?? file);
     const ofSource = createHash('sha256').update(source);
     const digestWith = (code: Buffer): Buffer => ofSource.copy().update(code).digest();
 

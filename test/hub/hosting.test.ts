@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { installLauncher } from '../../src/control/launcher';
+import { CLI_FILE, CliUser } from '../support/cli';
 import { eventually } from '../support/eventually';
 import { buildDist, ended, Stage } from '../support/hosting';
 import { Journal, mockStdio } from '../support/mock';
@@ -162,5 +163,22 @@ describe('the real hub, from host to host', () => {
     assert.match((await bridge.request(0, 'initialize', OPENING)).error.message, /nobody/);
     assert.equal(await bridge.exited, 1);
     assert.match(bridge.stderr, /nobody/);
+  });
+});
+
+describe('a hub whose installation is removed', () => {
+  it('still starts its first server', async () => {
+    const installed = scratchFolder('dist');
+    cpSync(dirname(CLI_FILE), installed, { recursive: true });
+    const user = new CliUser();
+    const serving = new CliUser([process.execPath, join(installed, 'cli.js')]);
+    try {
+      await serving.start(['serve'], { env: user.env }).printed(/listening/);
+      rmSync(installed, { recursive: true });
+      await user.addMock('mock');
+      assert.match(await user.text(['call', 'mock.echo', '{"text":"still here"}']), /still here/);
+    } finally {
+      await serving.close();
+    }
   });
 });

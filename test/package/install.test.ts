@@ -8,7 +8,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { readZip } from '@vscode/vsce/out/zip';
 import spawn from 'cross-spawn';
 import { name, version } from '../../package.json';
-import { BUNDLES } from '../../src/control/launcher';
+import { BUNDLES } from '../../src/control/bundles';
 import { CliUser, invokeOverRest } from '../support/cli';
 import { MOCK_SERVER } from '../support/mock';
 import { scratchFolder } from '../support/scratch-home';

@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { build } from 'esbuild';
 import { HubLink, type LinkOptions, type LinkState } from '../../src/control/link';
 import { connectTo, latestGeneration, readSeat } from '../../src/control/seat';
-import { BUNDLES } from '../../src/control/launcher';
+import { BUNDLES } from '../../src/control/bundles';
 import { VERSION } from '../../src/model/product';
 import { eventually } from './eventually';
 import { isRunning } from './mock';

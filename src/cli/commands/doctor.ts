@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { BUNDLES } from '../../control/launcher';
+import { BUNDLES } from '../../control/bundles';
 import type { Check } from '../../model/control/hub';
 import type { Viewpoint } from '../../model/control/viewpoint';
 import { messageOf } from '../../model/errors';

@@ -1,5 +1,5 @@
 import type { Worker } from 'node:worker_threads';
-import { describeCrash, logFailure } from '../hub-log';
+import { describeCrash, HubLog } from '../hub-log';
 import type { Orders, Report } from './orders';
 import { makePulse, watchPulse } from './pulse';
 import { startWorker, type ThreadOrders } from './worker';
@@ -22,7 +22,7 @@ export class HubThread {
     this.exited = new Promise((resolve) => worker.once('exit', resolve));
     this.report = new Promise((resolve) => {
       const fail = (reason: string): void => {
-        logFailure(orders.home, orders.id, reason);
+        new HubLog(orders).failure(reason);
         resolve({ outcome: 'failed', message: reason.replace(/\n.*/s, '') });
       };
       const watch = watchPulse(pulse, orders.hangMs, (reason) => {

@@ -13,5 +13,7 @@ export const govern: Govern = async (tenure) => {
     // Some tools give their bridge almost no variables, so its hub would lack the user's own, such as the vault's key.
     for (const [name, value] of Object.entries(await loginVariables())) process.env[name] ??= value;
   }
-  await governHub(createHub({ home, host, port, distFolder: __dirname }), tenure);
+  const hub = createHub({ home, host, port, distFolder: __dirname });
+  tenure.log.scrub = (text) => hub.parts.redactor.text(text);
+  await governHub(hub, tenure);
 };

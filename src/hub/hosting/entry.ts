@@ -1,9 +1,10 @@
 import { writeSync } from 'node:fs';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
-import { describeCrash, logFailure, logFault } from '../../control/hub-log';
+import { describeCrash, HubLog } from '../../control/hub-log';
 import type { Orders, Report } from '../../control/launch/orders';
 import { beat, makePulse, watchPulse } from '../../control/launch/pulse';
 import type { ThreadData, ThreadOrders } from '../../control/launch/worker';
+import { messageOf } from '../../model/errors';
 import { runTenure, type Govern } from './tenure';
 
 /** Runs `hub.js` in whichever of its roles it was started: a hub's process, a hub's thread, or a process's watchdog. */
@@ -18,7 +19,7 @@ export function enter(file: string, govern: Govern, preload?: (home: string) => 
 
 function runAsWatchdog({ orders, pulse }: ThreadOrders): void {
   watchPulse(pulse, orders.hangMs, (reason) => {
-    logFailure(orders.home, orders.id, reason);
+    new HubLog(orders).failure(reason);
     process.kill(process.pid, 'SIGKILL');
   });
 }
@@ -62,18 +63,18 @@ function runAsProcess(file: string, govern: Govern): void {
 
 /** In a thread, `process.exit` ends that thread alone. */
 async function run(orders: Orders, govern: Govern, stop: AbortSignal, report: (report: Report) => void): Promise<void> {
-  const { home, id } = orders;
+  const log = new HubLog(orders);
   process.on('uncaughtException', (error) => {
-    logFailure(home, id, describeCrash(error));
+    log.failure(describeCrash(error));
     process.exit(1);
   });
   // One operation has failed unseen, which is no reason to cut off every agent's calls.
-  process.on('unhandledRejection', (error) => logFault(home, id, error));
+  process.on('unhandledRejection', (error) => log.fault(error));
   try {
-    await runTenure(orders, govern, stop, report);
+    await runTenure({ orders, log, stop }, govern, report);
   } catch (error) {
-    const message = error instanceof Error ? error.message : String(error);
-    logFailure(home, id, message);
+    const message = messageOf(error);
+    log.failure(message);
     report({ outcome: 'failed', message });
   }
   process.exit(0);

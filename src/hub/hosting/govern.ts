@@ -1,4 +1,3 @@
-import { logEvent, logFault, logStop } from '../../control/hub-log';
 import { runFolder } from '../../control/seat';
 import { VERSION } from '../../model/product';
 import { Host } from './host';
@@ -9,10 +8,10 @@ import type { Tenure } from './tenure';
 const SEAT_CHECK_MS = 2000;
 
 /** Opens the hub's port and socket, and resolves once it has stopped. */
-export async function governHub(hub: HostedHub, { orders, term, accept, onReady, stop }: Tenure): Promise<void> {
+export async function governHub(hub: HostedHub, { orders, log, term, accept, onReady, stop }: Tenure): Promise<void> {
   const { id, home, host: kind } = orders;
-  const onStopping = (reason: string): void => logStop(home, id, reason);
-  const onFault = (error: unknown): void => logFault(home, id, error);
+  const onStopping = (reason: string): void => log.stopping(reason);
+  const onFault = (error: unknown): void => log.fault(error);
 
   const endpoint = kind === 'command' ? undefined : await hub.listen();
   if (kind === 'serve' && endpoint?.state === 'failed') {
@@ -20,7 +19,7 @@ export async function governHub(hub: HostedHub, { orders, term, accept, onReady,
     throw new Error(endpoint.message);
   }
 
-  logEvent(home, id, `started: version ${VERSION}, host ${kind}, process ${process.pid}`);
+  log.note(`started: version ${VERSION}, host ${kind}, process ${process.pid}`);
   await new Promise<void>((onStopped) => {
     const identity = { id, pid: process.pid, host: kind, version: VERSION };
     const host = new Host({ hub, identity, onStopping, onFault, onStopped });

@@ -1,11 +1,13 @@
 import type { Socket } from 'node:net';
 import { standForElection, type Term } from '../../control/election';
+import type { HubLog } from '../../control/hub-log';
 import type { Orders, Report } from '../../control/launch/orders';
 import { runFolder } from '../../control/seat';
 
 /** What the winner of the election hands to the hub. */
 export interface Tenure {
   orders: Orders;
+  log: HubLog;
   term: Term;
   /** Gives `listener` every connection, those that came while the hub was loading too. */
   accept: (listener: (socket: Socket) => void) => void;
@@ -22,9 +24,8 @@ export type Govern = (tenure: Tenure) => Promise<void>;
  * thread or process as soon as this returns, so that nothing left over can write once the next hub does.
  */
 export async function runTenure(
-  orders: Orders,
+  { orders, log, stop }: Pick<Tenure, 'orders' | 'log' | 'stop'>,
   govern: Govern,
-  stop: AbortSignal,
   report: (report: Report) => void,
 ): Promise<void> {
   const early: Socket[] = [];
@@ -44,7 +45,7 @@ export async function runTenure(
     for (const socket of early.splice(0)) listener(socket);
   };
   try {
-    await govern({ orders, term, accept, stop, onReady: () => report({ outcome: 'won' }) });
+    await govern({ orders, log, term, accept, stop, onReady: () => report({ outcome: 'won' }) });
   } finally {
     term.release();
   }

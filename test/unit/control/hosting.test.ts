@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { logEvent, logFile } from '../../../src/control/hub-log';
+import { Redactor } from '../../../src/activity/redactor';
+import { HubLog, logFile } from '../../../src/control/hub-log';
 import { Restarts } from '../../../src/control/restarts';
 import { eventually } from '../../support/eventually';
 import { buildDist, ended, Stage } from '../../support/hosting';
@@ -279,8 +280,18 @@ describe('hosting', () => {
       await ended(pid);
     });
 
+    it('keeps secrets out of its log, even where an entry is cut', () => {
+      const redactor = new Redactor();
+      redactor.learn('a-made-up-secret');
+      const log = new HubLog({ home: stage.home, id: 'id' });
+      log.scrub = (text) => redactor.text(text);
+      log.fault(new Error('a-made-up-secret '.repeat(1000)));
+      assert.match(readFileSync(logFile(stage.home), 'utf8'), /^\S+ id fault: Error: [^a-z]+$/);
+    });
+
     it('keeps its log small', () => {
-      for (let line = 0; line < 1000; line++) logEvent(stage.home, 'id', 'x'.repeat(10_000));
+      const log = new HubLog({ home: stage.home, id: 'id' });
+      for (let line = 0; line < 1000; line++) log.note('x'.repeat(10_000));
       for (const suffix of ['', '.1']) assert.ok(statSync(logFile(stage.home) + suffix).size < 270 * 1024);
     });
   });
