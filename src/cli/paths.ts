@@ -1,7 +1,6 @@
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { expandTilde } from '../platform/folders';
 
-/** Also expands the `~` that Windows' shells, and all shells after `=`, leave alone. */
 export function absolutePath(path: string): string {
-  return resolve(path.replace(/^~(?=$|[\\/])/, homedir));
+  return resolve(expandTilde(path));
 }

@@ -66,7 +66,7 @@ function createProgram(cli: Session): Command {
     .description('One local endpoint for all your MCP servers.')
     .option('--json', 'print JSON, for failures too')
     .on('option:json', () => (cli.json = true))
-    .version(VERSION, '-v, --version', 'print the version')
+    .version(VERSION, '--version', 'print the version')
     .helpOption('-h, --help', 'explain a command')
     .addHelpText('after', FIRST_STEPS)
     .configureHelp({

@@ -1,5 +1,11 @@
 import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, join, posix, resolve, win32 } from 'node:path';
+
+/** Users write `~` where no shell expands it: in config files, on Windows, and after `=`. */
+export function expandTilde(path: string): string {
+  return path.replace(/^~(?=$|[\\/])/, homedir);
+}
 
 /** The absolute path with links resolved, as far as it exists. */
 export function canonicalPath(path: string): string {

@@ -2,11 +2,12 @@ import type { StdioConnection, Variables } from '../../model/connection';
 import { HubError } from '../../model/errors';
 import type { Service } from '../../model/service';
 import { makePrivateFolder } from '../../platform/files';
+import { expandTilde } from '../../platform/folders';
 import { findCommand, loginVariables } from '../environment';
 import type { RemoteTarget } from '../remote/target';
 import type { Caller } from '../types';
 import { isFolder, type Placement } from './placement';
-import { expandTilde, learnVariables, reveal, type Secrets } from './resolve';
+import { learnVariables, reveal, type Secrets } from './resolve';
 import { inherit, mergeVariables, readVariable } from './variables';
 
 export interface Launch {

@@ -17,6 +17,7 @@ import { LIMITS } from '../../model/limits';
 import { vaultNameFor, type MissingValue, type Service } from '../../model/service';
 import { formatReference, formatTemplate, parseTemplate } from '../../model/template';
 import type { Reference, TemplatePart } from '../../model/template';
+import { expandTilde } from '../../platform/folders';
 import { secretsIn } from '../../registry/secrets';
 import type { Vault } from '../../registry/vault';
 import { loginVariables } from '../environment';
@@ -84,13 +85,8 @@ export function learnVariables(variables: Variables, redactor: Redactor): void {
   redactor.learnLater(() => secretsIn(carrier));
 }
 
-/** `~` is expanded, as users write it in paths though no shell is there to do so. */
 export function absolutePath(folder: string, path: string): string {
   return resolve(folder, expandTilde(path));
-}
-
-export function expandTilde(path: string): string {
-  return path.replace(/^~(?=$|[\\/])/, homedir);
 }
 
 export function digest(value: unknown): string {

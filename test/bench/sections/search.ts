@@ -26,7 +26,7 @@ export async function search() {
     entries,
     toole ? toole.queries.map(([query]) => query) : entries.map(({ definition }) => definition.description),
   );
-  if (toole) recall(toole);
+  if (toole) await recall(toole);
   else console.log('\nRecall is not measured: it needs --toole.');
 }
 
@@ -55,7 +55,7 @@ async function speed(entries: Searchable[], queries: string[]) {
       return entryOf(`${server}-${Math.floor(index / entries.length)}`, structuredClone(definition));
     });
     let index!: ToolIndex<Searchable>;
-    const buildMs = await timed(() => (index = new ToolIndex(copies)));
+    const buildMs = await timed(async () => (index = await ToolIndex.of(copies)));
     const latencies: number[] = [];
     for (const query of queries) latencies.push(await timed(() => index.search(query, 5)));
     rows.push({
@@ -69,9 +69,9 @@ async function speed(entries: Searchable[], queries: string[]) {
   target('the p99 of a query at 5,000 tools, in ms,', Number(rows[0]!['p99, ms']), { atMost: 5 });
 }
 
-function recall({ tools, queries }: { tools: Record<string, string>; queries: [string, string][] }) {
+async function recall({ tools, queries }: { tools: Record<string, string>; queries: [string, string][] }) {
   const documents = Object.entries(tools).map(([name, description]) => ({ name, description, inputSchema: {} }));
-  const index = new ToolIndex(documents.map((definition) => entryOf('tools', definition)));
+  const index = await ToolIndex.of(documents.map((definition) => entryOf('tools', definition)));
   const baseline = (options) => {
     const mini = new MiniSearch({ idField: 'name', fields: ['name', 'description'], ...options });
     mini.addAll(documents);
