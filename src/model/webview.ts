@@ -4,16 +4,24 @@ import { controlMethods } from './control/contract';
 import { topicSchema } from './control/hub';
 import { method, noInput, noOutput } from './control/method';
 import { toolEvents } from './control/tools';
-import { errorCodeSchema } from './error-schemas';
+import { HubError, parseInput } from './errors';
+import { type JsonObject, jsonObjectSchema } from './mcp';
 
 // Everything that passes between a webview page and its window. Each side validates what arrives.
 
 export const inspectorTabSchema = z.enum(['traffic', 'call', 'activity']);
 export type InspectorTab = z.infer<typeof inspectorTabSchema>;
 
-/** A page, and what to show on it. `tool` is `service.tool` or `service__tool`; `service` is an id. */
+/** A page, and what to show on it. `service` is an id. */
 export const destinationSchema = z.discriminatedUnion('page', [
-  z.object({ page: z.literal('inspector'), tab: inspectorTabSchema.optional(), tool: z.string().optional() }),
+  z.object({
+    page: z.literal('inspector'),
+    tab: inspectorTabSchema.optional(),
+    /** `service.tool` or `service__tool`. */
+    tool: z.string().optional(),
+    /** The folder to call the tool in, where the workspace would not reach its service. */
+    root: z.string().optional(),
+  }),
   z.object({ page: z.literal('policy'), service: z.string().optional() }),
   z.object({ page: z.literal('service'), service: z.string().optional() }),
 ]);
@@ -35,16 +43,26 @@ export const editorMethods = {
   'editor.closePage': method(noInput, noOutput),
 };
 
-export const pageMethods = { ...controlMethods, ...editorMethods };
+const agentUpdate = controlMethods['agent.update'];
+
+export const pageMethods = {
+  ...controlMethods,
+  ...editorMethods,
+  'agent.update': method(
+    agentUpdate.input.extend({ changes: z.strictObject({ readOnly: z.boolean() }) }),
+    agentUpdate.output,
+  ),
+};
 
 /** A page shows text from servers, so it gets the methods that it needs and no more. */
-export const ALLOWED_METHODS = {
+const ALLOWED_METHODS = {
   inspector: [
     'hub.status',
     'service.list',
     'agent.list',
     'session.list',
     'tool.offer',
+    'tool.list',
     'tool.search',
     'tool.call',
     'prompt.get',
@@ -82,13 +100,23 @@ export type PageMethod = (typeof ALLOWED_METHODS)[PageName][number];
 export type PageInput<Name extends PageMethod> = z.input<(typeof pageMethods)[Name]['input']>;
 export type PageOutput<Name extends PageMethod> = z.output<(typeof pageMethods)[Name]['output']>;
 
+/** Gives the method's name if the page may make this call, and throws otherwise. */
+export function permitCall(page: PageName, requested: string, input: JsonObject): PageMethod {
+  const name = ALLOWED_METHODS[page].find((allowed) => allowed === requested);
+  if (!name) throw new HubError('forbidden', `This page may not call ${requested}.`);
+  // A variable such as PATH decides which program a service runs.
+  if ('variables' in input) throw new HubError('forbidden', 'A page may not set variables.');
+  parseInput(pageMethods[name].input, input);
+  return name;
+}
+
 export const feedSchema = z.enum(['traffic', 'audit']);
 export type Feed = z.infer<typeof feedSchema>;
 
 export const pageMessageSchema = z.discriminatedUnion('type', [
   /** The window sends nothing before this. It comes again if the editor reloads the page. */
   z.object({ type: z.literal('ready') }),
-  z.object({ type: z.literal('call'), id: z.int(), method: z.string(), input: z.unknown() }),
+  z.object({ type: z.literal('call'), id: z.int(), method: z.string(), input: jsonObjectSchema }),
   z.object({ type: z.literal('cancel'), id: z.int() }),
   z.object({ type: z.literal('watch'), feed: feedSchema, on: z.boolean() }),
 ]);
@@ -122,7 +150,7 @@ export const windowMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('surroundings'), surroundings: surroundingsSchema }),
   z.object({ type: z.literal('show'), destination: destinationSchema }),
   z.object({ type: z.literal('result'), id: z.int(), output: z.unknown().optional() }),
-  z.object({ type: z.literal('failure'), id: z.int(), code: errorCodeSchema, message: z.string() }),
+  z.object({ type: z.literal('failure'), id: z.int(), message: z.string() }),
   z.object({ type: z.literal('changed'), topics: z.array(pageTopicSchema) }),
   z.object({ type: z.literal('progress'), progress: toolEvents.progress }),
   /** Oldest first. After a page was hidden or the hub moved, entries that it already has come again. */

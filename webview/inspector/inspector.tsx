@@ -26,7 +26,7 @@ export function Inspector({ destination }: { destination: DestinationOf<'inspect
   };
 
   useEffect(() => {
-    if (destination.tool) prepareCall({ kind: 'tool', name: destination.tool });
+    if (destination.tool) prepareCall({ kind: 'tool', name: destination.tool, root: destination.root });
     else if (destination.tab) setTab(destination.tab);
   }, [destination]);
 

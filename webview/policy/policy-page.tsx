@@ -7,8 +7,9 @@ import { call } from '../shell/channel';
 import { useSurroundings } from '../shell/surroundings';
 import { useQuery } from '../shell/use-query';
 import { useTask } from '../shell/use-task';
+import { matcherFor } from '../ui/filter';
 import { FolderSelect, THIS_WORKSPACE, viewpointAt } from '../ui/folder-select';
-import { matcherFor, plural } from '../ui/format';
+import { plural } from '../ui/format';
 import { Icon } from '../ui/icon';
 import { Empty, ErrorNotice, Notice } from '../ui/notice';
 import { type Options, Select } from '../ui/select';
@@ -17,7 +18,17 @@ import { applyRule } from './apply-rule';
 import { Grid } from './grid';
 import './policy.css';
 import { RULES } from './rules';
-import { cellAt, columnsOf, editsFor, rowsOf, type Selection, type SheetColumn } from './sheet';
+import {
+  cellAt,
+  columnsOf,
+  editsFor,
+  locate,
+  mark,
+  type MarkedSelection,
+  rowsOf,
+  type Selection,
+  type SheetColumn,
+} from './sheet';
 
 type Kind = 'any' | 'reads' | 'writes';
 const KINDS: Options<Kind> = [
@@ -65,13 +76,8 @@ export function PolicyPage({ destination }: { destination: DestinationOf<'policy
     );
   }, [grid, serviceId, kind, filter]);
 
-  // A selection holds positions, so it must not outlive the arrangement in which it was made.
-  const arrangement = useMemo(
-    () => JSON.stringify([rows.map((row) => (row.heading ? row.serviceId : row.tools[0]?.tool)), grid?.agents]),
-    [rows],
-  );
-  const [chosen, setChosen] = useState({ arrangement, selection: FIRST_TOOL });
-  const selection = chosen.arrangement === arrangement ? chosen.selection : FIRST_TOOL;
+  const [marked, setMarked] = useState<MarkedSelection>();
+  const selection = useMemo(() => (marked && locate(rows, columns, marked)) ?? FIRST_TOOL, [rows, columns, marked]);
   const edits = useMemo(() => editsFor(rows, columns, selection), [rows, columns, selection]);
   const cells = edits.reduce((sum, { tools }) => sum + tools.length, 0);
 
@@ -136,7 +142,7 @@ export function PolicyPage({ destination }: { destination: DestinationOf<'policy
       {grid && rows.length > 0 && (
         <Grid
           {...{ grid, rows, columns, selection, titleOf, presetOf }}
-          onSelect={(next) => setChosen({ arrangement, selection: next })}
+          onSelect={(next) => setMarked(mark(rows, columns, next))}
           onRule={(rule) => applyingMany || setRule(rule)}
         />
       )}

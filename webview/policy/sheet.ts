@@ -33,6 +33,9 @@ export interface Selection {
   focus: Position;
 }
 
+/** A selection by the names of its rows and columns, which stay true when tools and agents come and go. */
+export type MarkedSelection = Record<keyof Selection, { row: string | undefined; agent: string | undefined }>;
+
 export interface Cell {
   rule: ToolRule | 'mixed';
   reason: string;
@@ -89,6 +92,37 @@ export function cellAt(grid: PolicyGrid, row: SheetRow, column: SheetColumn): Ce
 export function isSelected({ anchor, focus }: Selection, { row, column }: Position): boolean {
   const between = (value: number, a: number, b: number): boolean => value >= Math.min(a, b) && value <= Math.max(a, b);
   return between(row, anchor.row, focus.row) && between(column, anchor.column, focus.column);
+}
+
+export function mark(
+  rows: readonly SheetRow[],
+  columns: readonly SheetColumn[],
+  selection: Selection,
+): MarkedSelection {
+  const name = ({ row, column }: Position): MarkedSelection['focus'] => ({
+    row: rows[row] && rowKey(rows[row]),
+    agent: columns[column]?.agent?.id,
+  });
+  return { anchor: name(selection.anchor), focus: name(selection.focus) };
+}
+
+/** Shrinks to one corner if the other has gone, and gives nothing if both have. */
+export function locate(
+  rows: readonly SheetRow[],
+  columns: readonly SheetColumn[],
+  marked: MarkedSelection,
+): Selection | undefined {
+  const [anchor, focus = anchor] = [marked.anchor, marked.focus]
+    .map(({ row, agent }) => ({
+      row: rows.findIndex((each) => rowKey(each) === row),
+      column: columns.findIndex((each) => each.agent?.id === agent),
+    }))
+    .filter(({ row, column }) => row >= 0 && column >= 0);
+  return anchor && focus && { anchor, focus };
+}
+
+function rowKey({ heading, serviceId, tools }: SheetRow): string {
+  return heading ? serviceId : `${serviceId}.${tools[0]?.tool}`;
 }
 
 /** One edit for each service and column in the selection. */

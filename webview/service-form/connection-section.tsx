@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
 import type { Options } from '../ui/select';
-import { TextField } from '../ui/toolkit';
-import { ChoiceSetting, Folded, PairsSetting, RowsSetting, Section, TextSetting } from './controls';
+import { ChoiceSetting, Folded, PairsSetting, RowsSetting, Section, TextSetting, ValueField } from './controls';
 import type { SectionProps, ServiceForm } from './form';
 
 const TRANSPORTS: Options<ServiceForm['transport']> = [
@@ -60,7 +59,7 @@ function LocalFields({ form, errors, change }: SectionProps): VNode {
         onChange={(args) => change({ args })}
       >
         {(value, title, replace) => (
-          <TextField
+          <ValueField
             label={title}
             value={value ?? ''}
             placeholder={value === '' ? 'An empty argument' : ''}

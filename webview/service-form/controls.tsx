@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import { Field } from '../ui/field';
 import { type Options, Select } from '../ui/select';
-import { Button, TextField, type TextProps } from '../ui/toolkit';
+import { Button, TextArea, TextField, type TextProps } from '../ui/toolkit';
 import type { Pair } from './form';
 
 interface Help {
@@ -99,6 +99,11 @@ export function RowsSetting<Row>(
   );
 }
 
+/** A one-line field would drop the line breaks of a script or a key as soon as it was typed in. */
+export function ValueField(props: TextProps): VNode {
+  return props.value.includes('\n') ? <TextArea {...props} /> : <TextField {...props} />;
+}
+
 export function PairsSetting(props: RowsProps<Pair>): VNode {
   return (
     <RowsSetting<Pair> {...props} blank={['', '']}>
@@ -110,7 +115,7 @@ export function PairsSetting(props: RowsProps<Pair>): VNode {
             value={name}
             onInput={(next) => replace([next, value])}
           />
-          <TextField
+          <ValueField
             label={`${title} value`}
             placeholder="Value"
             value={value}

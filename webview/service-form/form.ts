@@ -5,9 +5,8 @@ import { type ServiceDraft, serviceDraftSchema, type ServiceLimits } from '../..
 export type Pair = [name: string, value: string];
 export type NumericLimit = Exclude<keyof ServiceLimits, 'keepWhileConnected' | 'retryIdempotent'>;
 
-/** A service while it is being typed. It holds both transports' fields, so that switching loses nothing. */
-export interface ServiceForm extends Omit<ServiceDraft, 'connection' | 'description'> {
-  description: string;
+/** Both transports' fields, so that switching loses nothing. */
+interface ConnectionFields {
   transport: Connection['transport'];
   command: string;
   /** A row that was added and never typed in is no argument, unlike one that is empty. */
@@ -25,6 +24,11 @@ export interface ServiceForm extends Omit<ServiceDraft, 'connection' | 'descript
   clientSecret: string;
   oauthScopes: string;
   callbackPort: string;
+}
+
+/** A service while it is being typed. */
+export interface ServiceForm extends Omit<ServiceDraft, 'connection' | 'description'>, ConnectionFields {
+  description: string;
   /** Tells an allow-list that was trimmed to nothing from no restriction, which an empty list means when saved. */
   restricted: boolean;
   /** Limits that were typed over, in the units shown. */
@@ -50,14 +54,17 @@ export function blankForm(): ServiceForm {
 }
 
 export function formOf({ connection, description = '', ...rest }: ServiceDraft): ServiceForm {
+  const restricted = rest.allowedTools.length > 0;
+  return { ...rest, ...connectionFields(connection), description, restricted, limitTexts: {} };
+}
+
+function connectionFields(connection: Connection): ConnectionFields {
   const local = connection.transport === 'stdio' ? connection : { ...LOCAL_DEFAULTS, command: '' };
   const remote = connection.transport === 'stdio' ? undefined : connection;
   const auth = remote?.auth;
   const client = auth?.type === 'oauth' || auth?.type === 'client-credentials' ? auth : undefined;
   return {
-    ...rest,
     ...local,
-    description,
     transport: connection.transport,
     env: Object.entries(local.env),
     envFile: local.envFile ?? '',
@@ -70,9 +77,25 @@ export function formOf({ connection, description = '', ...rest }: ServiceDraft):
     clientSecret: client?.clientSecret ?? '',
     oauthScopes: client?.scopes?.join(' ') ?? '',
     callbackPort: auth?.type === 'oauth' ? String(auth.callbackPort ?? '') : '',
-    restricted: rest.allowedTools.length > 0,
-    limitTexts: {},
   };
+}
+
+/** A saved service keeps its name, scope and policy, as they have been edited: only how to reach it is replaced. */
+export function withConnection(form: ServiceForm, connection: Connection): ServiceForm {
+  const fields = connectionFields(connection);
+  // A README says nothing of inherited variables, and must not widen them out of sight.
+  const { inheritEnv, passEnv } = fields.inheritEnv === 'all' ? form : fields;
+  return { ...form, ...fields, inheritEnv, passEnv };
+}
+
+/** Fills in a new service. What the user has typed since the `earlier` paste stays, but for how to reach the server. */
+export function withPaste(form: ServiceForm, draft: ServiceDraft, earlier: ServiceDraft | undefined): ServiceForm {
+  const untouched: JsonObject = { ...(earlier ? formOf(earlier) : blankForm()) };
+  const typed = Object.entries(form).filter(([field, value]) => !isSame(value, untouched[field]));
+  const pasted = formOf(draft);
+  // Ticks were chosen among the last server's tools.
+  const ticks = earlier?.slug !== draft.slug && { restricted: pasted.restricted, allowedTools: pasted.allowedTools };
+  return withConnection({ ...pasted, ...Object.fromEntries(typed), ...ticks }, draft.connection);
 }
 
 /** Durations are stored in milliseconds and shown in seconds. */
@@ -94,8 +117,7 @@ export function readService(form: ServiceForm): { draft?: ServiceDraft; errors: 
   });
   const issues = parsed.error?.issues.map(({ path, message, code }) => {
     const field = String(path.at(-1));
-    const hint = code === 'invalid_type' ? `Enter a ${unitOf(field) === 1 ? 'whole ' : ''}number.` : message;
-    return [field, code === 'too_small' && path[0] === 'limits' ? 'This is too small.' : hint] as const;
+    return [field, path[0] === 'limits' || field === 'callbackPort' ? numberHint(field, code) : message] as const;
   });
   const errors = { ...Object.fromEntries(issues ?? []), ...omissionsIn(form) };
   return { draft: Object.keys(errors).length === 0 ? parsed.data : undefined, errors };
@@ -103,12 +125,20 @@ export function readService(form: ServiceForm): { draft?: ServiceDraft; errors: 
 
 /** Only what the user changed, so that saving undoes nothing that was changed elsewhere meanwhile. */
 export function changesBetween(before: JsonObject, after: JsonObject): JsonObject {
-  const changed = Object.keys(serviceDraftSchema.shape).filter(
-    (field) => JSON.stringify(before[field]) !== JSON.stringify(after[field]),
-  );
+  const changed = Object.keys(serviceDraftSchema.shape).filter((field) => !isSame(before[field], after[field]));
   // The hub lifts an allow-list only when it is told to restore the default.
   const isCleared = (value: unknown): boolean => value === undefined || (Array.isArray(value) && value.length === 0);
   return Object.fromEntries(changed.map((field) => [field, isCleared(after[field]) ? null : after[field]]));
+}
+
+function isSame(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}
+
+/** The schema's own messages would give a duration's bounds in milliseconds. */
+function numberHint(field: string, code: string): string {
+  if (code === 'invalid_type') return `Enter a ${unitOf(field) === 1 ? 'whole ' : ''}number.`;
+  return code === 'too_small' ? 'This is too small.' : 'This is too large.';
 }
 
 function omissionsIn(form: ServiceForm): FormErrors {

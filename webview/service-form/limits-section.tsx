@@ -15,7 +15,8 @@ const LIMITS: [NumericLimit, label: string][] = [
   ['breakerCooldownMs', 'Circuit breaker cool-down, in seconds'],
 ];
 
-export function LimitsSection({ form: { limits, limitTexts }, errors, change }: SectionProps): VNode {
+export function LimitsSection({ form: { transport, limits, limitTexts }, errors, change }: SectionProps): VNode {
+  const local = transport === 'stdio';
   const shown = (name: NumericLimit): string => {
     const saved = limits[name];
     return limitTexts[name] ?? (saved === undefined ? '' : String(saved / unitOf(name)));
@@ -33,9 +34,9 @@ export function LimitsSection({ form: { limits, limitTexts }, errors, change }: 
         />
       ))}
       <Checkbox
-        label="Keep a used process until its caller leaves"
-        checked={limits.keepWhileConnected ?? true}
-        onChange={(on) => change({ limits: { ...limits, keepWhileConnected: on ? undefined : false } })}
+        label={`Keep a used ${local ? 'process' : 'session'} until its caller leaves`}
+        checked={limits.keepWhileConnected ?? local}
+        onChange={(on) => change({ limits: { ...limits, keepWhileConnected: on === local ? undefined : on } })}
       />
       <Checkbox
         label="Also retry read-only and idempotent calls that may have reached the server"

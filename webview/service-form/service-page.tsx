@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { ServiceInfo } from '../../src/model/control/services';
 import type { Catalog } from '../../src/model/mcp';
 import type { ServiceDraft } from '../../src/model/service';
@@ -11,7 +11,7 @@ import { ErrorNotice, Notice } from '../ui/notice';
 import { Button, Checkbox } from '../ui/toolkit';
 import { ConnectionSection } from './connection-section';
 import { Folded, TextSetting } from './controls';
-import { blankForm, changesBetween, formOf, readService, type ServiceForm } from './form';
+import { blankForm, changesBetween, formOf, readService, type ServiceForm, withConnection, withPaste } from './form';
 import { LimitsSection } from './limits-section';
 import { PasteSection } from './paste-section';
 import { ScopeSection } from './scope-section';
@@ -26,9 +26,9 @@ export function ServicePage({ serviceId }: { serviceId: string | undefined }): V
 function SavedService({ id }: { id: string }): VNode {
   const [saved, setSaved] = useState<ServiceInfo>();
   const { data, error } = useQuery('service.list', {}, { topics: ['services'], enabled: !saved });
-  const found = data?.find((service) => service.id === id);
-  if (found && !saved) setSaved(found);
-  if (found) return <Form saved={saved ?? found} />;
+  const found = saved ?? data?.find((service) => service.id === id);
+  if (found !== saved) setSaved(found);
+  if (found) return <Form saved={found} />;
   if (data || error) return <ErrorNotice error={error ?? 'This service no longer exists.'} />;
   return <Notice kind="busy">Loading…</Notice>;
 }
@@ -38,6 +38,7 @@ function Form({ saved }: { saved?: ServiceInfo }): VNode {
   const [form, setForm] = useState(() => (saved ? formOf(saved) : blankForm()));
   const [checking, setChecking] = useState(false);
   const [fills, setFills] = useState(0);
+  const pasted = useRef<ServiceDraft | undefined>(undefined);
   const saving = useTask();
   const change = (fields: Partial<ServiceForm>): void => setForm((current) => ({ ...current, ...fields }));
   const section = { form, change, errors: checking ? readService(form).errors : {} };
@@ -54,14 +55,9 @@ function Form({ saved }: { saved?: ServiceInfo }): VNode {
     return undefined;
   };
   const fill = (draft: ServiceDraft): void => {
-    // A saved service keeps its name, scope and policy: only how to reach it is replaced.
-    setForm((current) =>
-      formOf(
-        saved
-          ? { ...(readService(current).draft ?? saved), connection: draft.connection }
-          : { ...draft, scopes: current.scopes },
-      ),
-    );
+    const earlier = pasted.current;
+    pasted.current = draft;
+    setForm((current) => (saved ? withConnection(current, draft.connection) : withPaste(current, draft, earlier)));
     setFills((count) => count + 1);
   };
   const prepareProbe = (): ((signal: AbortSignal) => Promise<Catalog>) | undefined => {

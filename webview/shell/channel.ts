@@ -1,4 +1,4 @@
-import { HubError, parseInput } from '../../src/model/errors';
+import { parseInput } from '../../src/model/errors';
 import type { JsonObject } from '../../src/model/mcp';
 import {
   type PageInput,
@@ -43,25 +43,27 @@ export function onMessage<Type extends WindowMessage['type']>(
   return () => void listeners.delete(filtered);
 }
 
-/** Calls the hub or the editor through the window. Rejects with a `HubError`. */
+/** Calls the hub or the editor through the window. */
 export async function call<Name extends PageMethod>(
   method: Name,
   input: PageInput<Name>,
   signal?: AbortSignal,
 ): Promise<PageOutput<Name>> {
   const id = ++lastId;
+  const cancel = (): void => {
+    editor.postMessage({ type: 'cancel', id });
+    waiting.get(id)?.({ type: 'failure', id, message: 'Cancelled.' });
+  };
   const reply = await new Promise<MessageOf<'result' | 'failure'>>((resolve) => {
     waiting.set(id, resolve);
-    const cancel = (): void => {
-      if (waiting.has(id)) editor.postMessage({ type: 'cancel', id });
-      resolve({ type: 'failure', id, code: 'cancelled', message: 'Cancelled.' });
-    };
     if (signal?.aborted) return cancel();
-    signal?.addEventListener('abort', cancel, { once: true });
+    signal?.addEventListener('abort', cancel);
     editor.postMessage({ type: 'call', id, method, input });
   });
+  // A live query uses one signal for hours, and each listener left on it would keep an answer in memory.
+  signal?.removeEventListener('abort', cancel);
   waiting.delete(id);
-  if (reply.type === 'failure') throw new HubError(reply.code, reply.message);
+  if (reply.type === 'failure') throw new Error(reply.message);
   // The compiler cannot tie a schema that is looked up by a generic name to that name's output.
   return parseInput(pageMethods[method].output, reply.output) as PageOutput<Name>;
 }

@@ -29,7 +29,8 @@ export function FolderSelect({ place, onChange }: { place: Place; onChange: (pla
     ...(place.startsWith(':') ? [] : [place]),
   ]);
   const choose = async (choice: string): Promise<void> => {
-    onChange(choice === BROWSE ? ((await call('editor.pickFolder', {})) ?? place) : choice);
+    const chosen = choice === BROWSE ? await call('editor.pickFolder', {}) : choice;
+    if (chosen) onChange(chosen);
   };
   return (
     <Select

@@ -30,13 +30,3 @@ export function formatDayAndTime(time: number): string {
 export function formatMoment(time: number): string {
   return new Date(time).toDateString() === new Date().toDateString() ? clock.format(time) : formatDayAndTime(time);
 }
-
-/** Whether the texts hold every word of the filter, and none of those written as `-word`. */
-export function matcherFor(filter: string): (...texts: (string | undefined)[]) => boolean {
-  const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
-  if (words.length === 0) return () => true;
-  return (...texts) => {
-    const text = texts.join('\n').toLowerCase();
-    return words.every((word) => (/^-./.test(word) ? !text.includes(word.slice(1)) : text.includes(word)));
-  };
-}

@@ -4,8 +4,8 @@ import type { Feed } from '../../model/webview';
 
 type Stop = () => void;
 
-/** Enough to fill a page's list, at four messages a call. */
-const BACKLOG = 4000;
+/** All that the hub keeps. */
+const BACKLOG = 2000;
 
 /** A window's pages share its one connection, so the hub sends a feed for as long as any of them watches it. */
 export class Feeds {

@@ -3,14 +3,15 @@ import { Disposable, env, type Event, type Webview, workspace } from 'vscode';
 import type { HubLink } from '../../control/link';
 import type { TrafficEntry } from '../../model/activity';
 import { controlMethods } from '../../model/control/contract';
-import { HubError, messageOf, parseInput } from '../../model/errors';
+import { messageOf, parseInput } from '../../model/errors';
+import type { JsonObject } from '../../model/mcp';
 import {
-  ALLOWED_METHODS,
   type Destination,
   type Feed,
   feedSchema,
   type PageMessage,
   pageMessageSchema,
+  permitCall,
   type WindowMessage,
 } from '../../model/webview';
 import { canonicalPath, contains } from '../../platform/folders';
@@ -86,10 +87,7 @@ export class PageHost implements Disposable {
     this.calls.set(id, call);
     const reply = await this.run(method, input, call.signal).then(
       (output): WindowMessage => ({ type: 'result', id, output }),
-      (error: unknown): WindowMessage => {
-        const code = error instanceof HubError ? error.code : 'upstream';
-        return { type: 'failure', id, code, message: messageOf(error) };
-      },
+      (error: unknown): WindowMessage => ({ type: 'failure', id, message: messageOf(error) }),
     );
     // A reloaded page numbers its calls afresh, and must not get an answer that was meant for the last one.
     if (this.calls.get(id) !== call) return;
@@ -97,9 +95,8 @@ export class PageHost implements Disposable {
     this.send(reply);
   }
 
-  private async run(method: string, input: unknown, signal: AbortSignal): Promise<unknown> {
-    const name = ALLOWED_METHODS[this.destination.page].find((allowed) => allowed === method);
-    if (!name) throw new HubError('forbidden', `This page may not call ${method}.`);
+  private async run(method: string, input: JsonObject, signal: AbortSignal): Promise<unknown> {
+    const name = permitCall(this.destination.page, method, input);
     if (isEditorMethod(name)) return editorHandlers(this.options.pages)[name](input);
     return this.options.hub.call(name, parseInput(controlMethods[name].input, input), signal);
   }

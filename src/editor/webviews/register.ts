@@ -9,8 +9,7 @@ import {
   window,
 } from 'vscode';
 import type { HubLink } from '../../control/link';
-import type { Destination, InspectorTab } from '../../model/webview';
-
+import type { Destination, DestinationOf } from '../../model/webview';
 import { Feeds } from './feeds';
 import { loadPage } from './html';
 import type { PageHost } from './page-host';
@@ -21,9 +20,9 @@ export interface WebviewOptions {
   workspaceId: () => string;
 }
 
-/** Each opens an editor tab, or brings the open one forward. `service` is an id; `tool` is `service.tool`. */
+/** Each opens an editor tab, or brings the open one forward. `service` is an id. */
 export interface Webviews extends Disposable {
-  openInspector(options?: { tab?: InspectorTab; tool?: string }): void;
+  openInspector(options?: Omit<DestinationOf<'inspector'>, 'page'>): void;
   openPolicy(options?: { service?: string }): void;
   openServiceForm(options?: { service?: string }): void;
 }

@@ -89,6 +89,13 @@ export function describeCall(scene: Scene) {
       await page.rows('Catalog', 'mock://note').click();
       await page.click('Read');
       await hasTexts(outcome, [/mock:\/\/note .*kit/]);
+
+      await page.rows('Catalog', 'mock://items/{id}').click();
+      await page.fill('uri', 'mock://items/7');
+      await page.rows('Catalog', 'mock://note').click();
+      await page.rows('Catalog', 'mock://items/{id}').click();
+      await page.shows('Replace each part');
+      assert.equal(await page.role('textbox', 'uri').inputValue(), 'mock://items/7');
     });
 
     it('lists exactly what an agent sees in a folder, and calls as that agent', async () => {
@@ -110,6 +117,36 @@ export function describeCall(scene: Scene) {
 
       await scene.hub.call('agent.update', { agent: 'intern', changes: { mode: 'search' } });
       await hasTexts(page.rows('Catalog'), [/search_tools/, /call_tool/]);
+    });
+
+    it('opens a tool that is picked in the editor, follows its schema, and calls it by keyboard', async () => {
+      const journal = new Journal();
+      // The dot gives it a published name that only the hub knows.
+      const listing = (properties) => [{ name: 'issues.find', inputSchema: { type: 'object', properties } }];
+      const toolsFile = scene.editor.write('tools.json', listing({ number: { type: 'string' } }));
+      const { id } = await scene.addMock('tracker', { journal, toolsFile });
+      await scene.window.openSidebar();
+      await scene.window.row('Services', 'tracker').waitFor();
+      const page = await scene.open('patchbay.callTool', { service: id, tool: 'issues.find' });
+      await page.fill('number', '7');
+
+      scene.editor.write('tools.json', listing({ number: { type: 'integer' }, open: { type: 'boolean' } }));
+      await scene.hub.call('service.restart', { service: id, root: scene.project });
+      await page.select('open', 'true');
+      await page.role('combobox', 'open').press('Control+Enter');
+      await page.shows('Done in');
+      assert.deepEqual(
+        journal.received('tools/call').map(({ params }) => params.arguments),
+        [{ number: 7, open: true }],
+      );
+      await scene.window.execute('workbench.view.explorer');
+    });
+
+    it('still names the folder in force after the folder picker is dismissed', async () => {
+      const page = await scene.openInspector('Call');
+      await page.select('In folder', 'another folder…');
+      await scene.window.quickInput.locator('input[type=text]').press('Escape');
+      await hasTexts(page.role('combobox', 'In folder').locator(':checked'), ['this workspace']);
     });
 
     it('says why a service cannot be reached, and offers the fix', async () => {

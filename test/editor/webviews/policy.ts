@@ -30,6 +30,20 @@ export function describePolicy(scene: Scene) {
       await page.shows('Another rule decides 1 cell. The service "git" asks before "reset".');
     });
 
+    it('keeps the selection on its cell when an agent is added meanwhile', async () => {
+      const { page, grid, rows } = await openGrid();
+      await rows.nth(3).getByRole('gridcell').nth(2).click();
+      await scene.connect('latecomer');
+      await page.shows('latecomer');
+      await grid.press('b');
+      await hasTexts(rows, [
+        /^git/,
+        /^log read-only( Allow){4}$/,
+        /^push( Allow){4}$/,
+        'reset Allow Allow Block Allow',
+      ]);
+    });
+
     it('edits many cells at once, and applies the read-only preset', async () => {
       const { agent, page, rows } = await openGrid();
       await page.role('checkbox', 'Read-only').last().click();

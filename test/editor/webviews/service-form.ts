@@ -57,11 +57,12 @@ export function describeServiceForm(scene: Scene) {
       const page = await scene.open('patchbay.addServiceManually');
       await page.click('Add Service');
       await hasTexts(page.role('alert'), [/^Give the service a name/, /^Enter the program/]);
-      await page.fill('Paste to fill in', 'no-such-program --root "My Files"');
+      await page.fill('Name', 'taken');
+      await page.fill('Paste to fill in', 'no-such-program --root "My Files" "one\ntwo"');
       assert.equal(await page.role('textbox', 'Argument 2').inputValue(), 'My Files');
+      assert.equal(await page.role('textbox', 'Argument 3').inputValue(), 'one\ntwo');
       await page.click('Discover Tools');
       await hasTexts(page.role('alert'), [/no-such-program/]);
-      await page.fill('Name', 'taken');
       await page.click('Add Service');
       await hasTexts(page.role('alert').last(), [/taken/]);
     });
@@ -81,12 +82,17 @@ export function describeServiceForm(scene: Scene) {
         await page.click('Add Header');
         await page.fill('Header 1 name', 'X-Team');
         await page.fill('Header 1 value', 'shop');
+        await page.frame.getByText('Limits', { exact: true }).click();
+        await page.role('checkbox', 'Keep a used session until its caller leaves').check();
         await scene.hub.call('tool.setRule', { service: id, tools: ['put'], rule: 'block' });
         await page.click('Save');
         await closed(page);
 
-        const { allowedTools, toolRules } = await saved();
-        assert.deepEqual({ allowedTools, toolRules }, { allowedTools: ['get_a'], toolRules: { put: 'block' } });
+        const { allowedTools, toolRules, limits } = await saved();
+        assert.deepEqual(
+          { allowedTools, toolRules, limits },
+          { allowedTools: ['get_a'], toolRules: { put: 'block' }, limits: { keepWhileConnected: true } },
+        );
         assert.match(JSON.stringify(await scene.hub.call('tool.call', { name: 'api.get_a' })), /mock:get_a/);
       } finally {
         await remote.close();

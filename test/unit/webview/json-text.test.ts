@@ -12,6 +12,12 @@ describe('JSON in the webviews', () => {
     );
   });
 
+  it('stays in proportion to text that nests very deep', () => {
+    const deep = '['.repeat(2000) + ']'.repeat(2000);
+    assert.ok(indentJson(deep).length < 100 * deep.length);
+    assert.equal(indentJson(deep).replaceAll(/\s/g, ''), deep);
+  });
+
   it('keeps every digit of a large number, and what there is of a cut message', () => {
     assert.equal(
       indentJson('{"id":12345678901234567891,"a":"b, {c'),

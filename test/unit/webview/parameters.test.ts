@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { argumentsOf, draftFor, switchMode } from '../../../webview/inspector/call/draft';
 import { fillForm, parametersOf, readForm } from '../../../webview/inspector/call/parameters';
 import { holds } from '../../support/property';
 
@@ -51,8 +52,51 @@ describe("a form made from a tool's schema", () => {
 
   it('takes arguments only if it gives them back unchanged', () => {
     assert.ok(fillForm(parameters, { owner: { id: 'x' }, title: 'two\nlines', state: 1, rows: [{ a: null }] }));
-    for (const value of [{ extra: 1 }, { title: '' }, { title: 5 }, { count: null }, { labels: ['a\nb'] }]) {
+    for (const value of [
+      { extra: 1 },
+      { title: '' },
+      { title: 5 },
+      { count: null },
+      { labels: ['a\nb'] },
+      { title: 'a\r\nb' },
+    ]) {
       assert.equal(fillForm(parameters, value), undefined, JSON.stringify(value));
+    }
+  });
+
+  it('refuses a number that would arrive changed, wherever it is typed', () => {
+    for (const number of ['12345678901234567891', '-9007199254740993', '1e999']) {
+      assert.deepEqual(typed({ title: number, ratio: number, rows: `[{"id": ${number}}]` }).wrong, ['ratio', 'rows']);
+      const { errors } = argumentsOf(parameters, { json: `{"id": ${number}}` });
+      assert.deepEqual(errors, { raw: `${number} is too large to send exactly.` });
+    }
+    assert.deepEqual(typed({ title: 'a', ratio: '6.02e23', rows: '["12345678901234567891", 0.1]' }).wrong, []);
+  });
+
+  it('sends a required object whose fields are all empty, and asks for what it requires', () => {
+    const options = { properties: { size: { type: 'integer' } } };
+    const holder = (inner) => ({ required: ['inner'], properties: { inner, note: { type: 'string' } } });
+    assert.deepEqual(readForm(parametersOf(holder(options)), {}), { value: { inner: {} }, errors: {} });
+    assert.deepEqual(draftFor(holder(options), {}), { texts: {} });
+
+    const nested = parametersOf({ properties: { outer: holder({ ...options, required: ['size'] }) } });
+    assert.deepEqual(readForm(nested, {}), { value: {}, errors: {} });
+    assert.deepEqual(Object.keys(readForm(nested, { '["outer","note"]': 'a' }).errors), ['["outer","inner","size"]']);
+  });
+
+  it('never sends the mask of a scrubbed secret for its value', () => {
+    const draft = { texts: { '["title"]': 'Bearer ••••' } };
+    assert.match(argumentsOf(parameters, draft).errors['["title"]']!, /scrubbed/);
+    assert.match(argumentsOf(parameters, switchMode(parameters, draft).draft).errors.raw!, /scrubbed/);
+    const escaped = { json: `{"title": "${'\\u2022'.repeat(4)}"}` };
+    assert.deepEqual(argumentsOf(parameters, escaped), { value: { title: '••••' }, errors: {} });
+  });
+
+  it('stays in its mode if the switch would lose what was typed', () => {
+    for (const draft of [{ texts: { '["count"]': 'three' } }, { json: '{"title": ' }, { json: '{"extra": 1}' }]) {
+      const switched = switchMode(parameters, draft);
+      assert.equal(switched.draft, draft);
+      assert.equal(Object.keys(switched.errors).length, 1);
     }
   });
 
@@ -73,6 +117,8 @@ describe("a form made from a tool's schema", () => {
         maxKeys: 4,
       }),
     }));
-    return holds(fc.property(schema, (any) => assert.deepEqual(readForm(parametersOf(any), {}).value, {})));
+    return holds(
+      fc.property(schema, (any) => assert.ok('texts' in draftFor(any, readForm(parametersOf(any), {}).value))),
+    );
   });
 });

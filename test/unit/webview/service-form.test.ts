@@ -1,6 +1,13 @@
 import assert from 'node:assert/strict';
 import { serviceDraftSchema } from '../../../src/model/service';
-import { blankForm, changesBetween, formOf, readService } from '../../../webview/service-form/form';
+import {
+  blankForm,
+  changesBetween,
+  formOf,
+  readService,
+  withConnection,
+  withPaste,
+} from '../../../webview/service-form/form';
 
 const url = 'https://example.com/mcp';
 const CONNECTIONS = [
@@ -47,6 +54,31 @@ describe('the service form', () => {
   it('passes over rows that were added and left blank', () => {
     const { draft } = readService({ ...blankForm(), slug: 'a', command: 'b', args: ['', undefined], env: [['', '']] });
     assert.deepEqual(draft?.connection, { ...draft?.connection, args: [''], env: {} });
+  });
+
+  it("replaces only a saved service's connection with a pasted one, even while another field is wrong", () => {
+    const saved = serviceWith({ transport: 'stdio', command: 'old', inheritEnv: 'minimal', passEnv: ['A'] });
+    const edited = { ...formOf(saved), description: 'Typed', limitTexts: { retries: 'many' } };
+    const { connection } = serviceWith({ transport: 'stdio', command: 'new' });
+    assert.deepEqual(withConnection(edited, connection), { ...edited, command: 'new' });
+  });
+
+  it('keeps what was typed for a new service through each paste', () => {
+    const paste = (slug, ...args) =>
+      serviceDraftSchema.parse({ slug, connection: { transport: 'stdio', command: slug, args } });
+    const typed = { description: 'Typed', sharing: 'all', limitTexts: { retries: '2' } } as const;
+    const first = withPaste({ ...blankForm(), ...typed }, paste('a'), undefined);
+    assert.deepEqual(first, { ...formOf(paste('a')), ...typed });
+    assert.equal(withPaste(first, paste('b'), paste('a')).slug, 'b');
+
+    const trimmed = { ...first, slug: 'mine', restricted: true, allowedTools: ['read'] };
+    assert.deepEqual(withPaste(trimmed, paste('a', '-v'), paste('a')), { ...trimmed, args: ['-v'] });
+    assert.deepEqual(withPaste(trimmed, paste('b'), paste('a')), { ...first, slug: 'mine', command: 'b' });
+  });
+
+  it('words the bounds of a limit without its stored unit', () => {
+    const { errors } = readService({ ...blankForm(), slug: 'a', command: 'b', limitTexts: { timeoutMs: '9999999' } });
+    assert.deepEqual(errors, { timeoutMs: 'This is too large.' });
   });
 
   it('puts each error at its field', () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cellAt, columnsOf, editsFor, rowsOf } from '../../../webview/policy/sheet';
+import { cellAt, columnsOf, editsFor, locate, mark, rowsOf } from '../../../webview/policy/sheet';
 
 const grid: any = {
   agents: ['codex', 'cursor'],
@@ -36,6 +36,22 @@ describe('the policy grid', () => {
 
   it('edits each service and column of a range once', () => {
     assert.deepEqual(edited(rows, [2, 0], [4, 1]), ['* git push', '* db query', 'codex git push', 'codex db query']);
+  });
+
+  it('keeps the selection on its tools and agents while others come and go', () => {
+    const [push, query] = [
+      { row: 2, column: 1 },
+      { row: 4, column: 2 },
+    ];
+    const marked = mark(rows, columns, { anchor: push, focus: query });
+    const without = (...gone) => rowsOf(grid, ({ tool }) => !gone.includes(tool));
+    const moreColumns = columnsOf({ ...grid, agents: ['claude', ...grid.agents] });
+    assert.deepEqual(locate(without('log'), moreColumns, marked), {
+      anchor: { row: 1, column: 2 },
+      focus: { row: 3, column: 3 },
+    });
+    assert.deepEqual(locate(without('query'), columns, marked), { anchor: push, focus: push });
+    assert.equal(locate(without('push', 'query'), columns, marked), undefined);
   });
 
   it('takes a heading for the tools that are shown beneath it, and no hidden one', () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { listedEntry } from '../../../webview/inspector/call/entries';
 import { exchangeJson, replayOf, stateOf, summarize } from '../../../webview/inspector/traffic/summary';
 import { MOST_CHARACTERS, MOST_EXCHANGES, TrafficLog } from '../../../webview/inspector/traffic/traffic-log';
 
@@ -64,15 +65,28 @@ describe("the inspector's traffic", () => {
     assert.equal(logOf([1, 2, 3, 4, 5, 6].map((sequence) => entry(sequence, { text }))).exchanges.length, 4);
   });
 
+  it("never takes a service's own name for another service's tool", () => {
+    const replayed = (side, service) => {
+      const opening = entry(1, { side, service, method: 'tools/call', text: '{"params":{"name":"db__drop"}}' });
+      return replayOf({ id: 1, opening })!;
+    };
+    const entries: any = ['db__drop', 'db__db__drop', 'proxy__db__drop'].map((name) => ({ kind: 'tool', name }));
+    const requests = [replayed('agent', 'db'), replayed('service', 'db'), replayed('agent', 'proxy')];
+    assert.deepEqual(
+      requests.map((request) => listedEntry(request, entries)),
+      entries,
+    );
+  });
+
   it('replays a whole call as its agent in its folder, and never one that was cut', () => {
     const text = '{"method":"tools/call","params":{"name":"db__query","arguments":{"sql":"select 1"}}}';
     const opening = entry(1, { method: 'tools/call', agent: 'codex', root: '/shop', service: 'db', text });
     assert.deepEqual(replayOf({ id: 1, opening }), {
       kind: 'tool',
       name: 'db__query',
-      service: 'db',
       arguments: { sql: 'select 1' },
-      caller: { agent: 'codex', root: '/shop' },
+      agent: 'codex',
+      root: '/shop',
     });
     const cut = { id: 1, opening: { ...opening, text: text.slice(0, -9) }, reply: reply(2, 1) };
     assert.equal(replayOf(cut), undefined);

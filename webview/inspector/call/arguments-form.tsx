@@ -1,19 +1,12 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { isJsonObject, type JsonObject } from '../../../src/model/mcp';
+import type { JsonObject } from '../../../src/model/mcp';
 import { Field } from '../../ui/field';
 import { tryParseJson } from '../../ui/json-text';
 import { Select } from '../../ui/select';
 import { Button, Checkbox, TextArea } from '../../ui/toolkit';
-import { fillForm, type Parameter, parametersOf, readForm, textOf, type Texts } from './parameters';
-
-/** What the user has typed, in the form's controls or as raw JSON. */
-export type Draft = { texts: Texts } | { json: string };
-
-export function draftFor(schema: JsonObject, value: JsonObject): Draft {
-  const texts = fillForm(parametersOf(schema), value);
-  return texts ? { texts } : asJson(value);
-}
+import { argumentsOf, type Draft, RAW, switchMode } from './draft';
+import { type Parameter, parametersOf, textOf, type Texts } from './parameters';
 
 interface ArgumentsFormProps {
   schema: JsonObject;
@@ -24,9 +17,6 @@ interface ArgumentsFormProps {
   onSubmit: (value: JsonObject) => void;
   onCancel: () => void;
 }
-
-const RAW = 'raw';
-const NOT_AN_OBJECT = 'Enter a JSON object, such as {"name": "value"}.';
 
 export function ArgumentsForm({
   schema,
@@ -43,45 +33,34 @@ export function ArgumentsForm({
     setErrors({});
     onChange(next);
   };
-  const read = (): { value: JsonObject; errors: Texts } => {
-    if ('texts' in draft) return readForm(parameters, draft.texts);
-    const value = tryParseJson(draft.json.trim() || '{}');
-    return isJsonObject(value) ? { value, errors: {} } : { value: {}, errors: { [RAW]: NOT_AN_OBJECT } };
-  };
   const submit = (): void => {
-    const form = read();
+    const form = argumentsOf(parameters, draft);
     setErrors(form.errors);
     if (!running && Object.keys(form.errors).length === 0) onSubmit(form.value);
   };
-  const switchMode = (): void => {
-    const form = read();
-    // Text that cannot be read would be lost in the switch. A missing value loses nothing.
-    const unreadable = Object.entries(form.errors).filter(([key]) => 'json' in draft || draft.texts[key]);
-    if (unreadable.length > 0) return setErrors(Object.fromEntries(unreadable));
-    if ('texts' in draft) return change(asJson(form.value));
-    const texts = fillForm(parameters, form.value);
-    if (texts) change({ texts });
-    else setErrors({ [RAW]: 'The form has no place for some of these values, so they stay as JSON.' });
+  const toggleRaw = (): void => {
+    const switched = switchMode(parameters, draft);
+    setErrors(switched.errors);
+    onChange(switched.draft);
   };
-  const submitOnEnter = (multiline: boolean) => (event: KeyboardEvent) => {
-    const submits = event.ctrlKey || event.metaKey || !(multiline || event.shiftKey);
-    if (event.key !== 'Enter' || event.isComposing || !submits) return;
+  const submitOnEnter = (wanted: (event: KeyboardEvent) => boolean) => (event: KeyboardEvent) => {
+    if (event.key !== 'Enter' || event.isComposing || !wanted(event)) return;
     event.preventDefault();
-    submit();
+    event.stopPropagation();
+    if (!event.repeat) submit();
   };
 
   return (
-    <div class="form" role="group" aria-label="Arguments">
+    <div
+      class="form"
+      role="group"
+      aria-label="Arguments"
+      tabIndex={-1}
+      onKeyDown={submitOnEnter(({ ctrlKey, metaKey }) => ctrlKey || metaKey)}
+    >
       {'json' in draft ? (
         <Field label="Arguments" error={errors[RAW]}>
-          <TextArea
-            code
-            rows={5}
-            label="Arguments as JSON"
-            value={draft.json}
-            onInput={(json) => change({ json })}
-            onKeyDown={submitOnEnter(true)}
-          />
+          <TextArea code rows={5} label="Arguments as JSON" value={draft.json} onInput={(json) => change({ json })} />
         </Field>
       ) : (
         parameters.map((parameter) => (
@@ -91,7 +70,7 @@ export function ArgumentsForm({
             text={draft.texts[parameter.key] ?? ''}
             error={errors[parameter.key]}
             onInput={(text) => change({ texts: { ...draft.texts, [parameter.key]: text } })}
-            onKeyDown={submitOnEnter(parameter.control === 'lines' || parameter.control === 'json')}
+            onLineKeyDown={submitOnEnter(({ shiftKey }) => !shiftKey)}
           />
         ))
       )}
@@ -106,7 +85,7 @@ export function ArgumentsForm({
         />
         {running && <Button label="Cancel" onClick={onCancel} />}
         <span class="spacer" />
-        <Checkbox label="Raw JSON" checked={'json' in draft} onChange={switchMode} />
+        <Checkbox label="Raw JSON" checked={'json' in draft} onChange={toggleRaw} />
       </div>
     </div>
   );
@@ -117,18 +96,19 @@ interface ParameterFieldProps {
   text: string;
   error: string | undefined;
   onInput: (text: string) => void;
-  onKeyDown: (event: KeyboardEvent) => void;
+  /** For the fields that usually hold one line. */
+  onLineKeyDown: (event: KeyboardEvent) => void;
 }
 
-function ParameterField({ parameter, text, error, onInput, onKeyDown }: ParameterFieldProps): VNode {
-  const { path, control, type, required, alwaysSent, description, choices } = parameter;
+function ParameterField({ parameter, text, error, onInput, onLineKeyDown }: ParameterFieldProps): VNode {
+  const { path, control, type, required, sentWith, description, choices } = parameter;
   const label = path.join('.');
   const preset = textOf(parameter, parameter.default);
   const hint = control === 'lines' ? 'One on each line' : control === 'json' ? 'JSON' : '';
   return (
     <Field
       label={label}
-      note={required && alwaysSent ? `${type}, required` : type}
+      note={required && sentWith.length === 0 ? `${type}, required` : type}
       description={description}
       error={error}
     >
@@ -151,7 +131,7 @@ function ParameterField({ parameter, text, error, onInput, onKeyDown }: Paramete
           rows={hint ? 2 : 1}
           invalid={error !== undefined}
           onInput={onInput}
-          onKeyDown={onKeyDown}
+          onKeyDown={hint ? undefined : onLineKeyDown}
         />
       )}
     </Field>
@@ -161,8 +141,4 @@ function ParameterField({ parameter, text, error, onInput, onKeyDown }: Paramete
 function unquote(json: string): string {
   const value = tryParseJson(json);
   return typeof value === 'string' && value !== '' ? value : json;
-}
-
-function asJson(value: JsonObject): Draft {
-  return { json: JSON.stringify(value, undefined, 2) };
 }

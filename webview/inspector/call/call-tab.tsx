@@ -1,19 +1,28 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { OWNER_AGENT_ID } from '../../../src/model/agent';
+import type { Viewpoint } from '../../../src/model/control/viewpoint';
 import type { JsonObject } from '../../../src/model/mcp';
 import { call } from '../../shell/channel';
 import { useSurroundings } from '../../shell/surroundings';
 import { useQuery } from '../../shell/use-query';
-import { FolderSelect, NO_FOLDER, THIS_WORKSPACE, viewpointAt } from '../../ui/folder-select';
-
+import { useTask } from '../../shell/use-task';
+import { FolderSelect, NO_FOLDER, type Place, THIS_WORKSPACE, viewpointAt } from '../../ui/folder-select';
 import { Icon } from '../../ui/icon';
 import { List } from '../../ui/list';
 import { Empty, ErrorNotice, Notice } from '../../ui/notice';
 import { Select } from '../../ui/select';
 import { Button, TextField } from '../../ui/toolkit';
-import { type Draft, draftFor } from './arguments-form';
-import { type CallRequest, entriesOf, type Entry, entryFor, entryKey, searchEntries } from './entries';
+import { type Draft, draftFor } from './draft';
+import {
+  type CallRequest,
+  entriesOf,
+  type Entry,
+  entryKey,
+  listedEntry,
+  searchEntries,
+  unlistedEntry,
+} from './entries';
 import { EntryDetail } from './entry-detail';
 import { Failures } from './failures';
 
@@ -26,12 +35,12 @@ export function CallTab({ active, request }: { active: boolean; request: CallReq
   const [agent, setAgent] = useState(OWNER_AGENT_ID);
   const [place, setPlace] = useState(THIS_WORKSPACE);
   const [query, setQuery] = useState('');
-  const [opened, setOpened] = useState<Entry>();
+  const [picked, setPicked] = useState<Entry>();
   const [drafts, setDrafts] = useState<Record<string, Draft>>({});
-  const [awaited, setAwaited] = useState<CallRequest>();
+  const lookup = useTask();
   const split = useRef<HTMLDivElement>(null);
 
-  const viewpoint = { ...viewpointAt(place, workspace), agent: agent === OWNER_AGENT_ID ? undefined : agent };
+  const viewpoint = { ...viewpointAt(place, workspace), agent };
   const live = { topics: ['tools', 'services', 'agents'], enabled: active } as const;
   const agents = useQuery('agent.list', {}, { topics: ['agents'], enabled: active }).data ?? [];
   const offer = useQuery('tool.offer', viewpoint, live);
@@ -47,41 +56,41 @@ export function CallTab({ active, request }: { active: boolean; request: CallReq
     [entries, query, ranked.data, ranked.loading],
   );
 
+  // The form follows the catalog, as a restart or another folder may give the same name another schema.
+  const opened = useMemo(() => picked && (listedEntry(picked, entries) ?? picked), [picked, entries]);
+
+  /** Without `value`, the entry gets back what was typed for it before. */
   const open = (entry: Entry, value?: JsonObject): void => {
-    const initial = entry.kind === 'resource' ? { uri: entry.name } : value;
-    const kept = initial ? undefined : drafts[entryKey(entry)];
-    setDrafts((all) => ({ ...all, [entryKey(entry)]: kept ?? draftFor(entry.schema, initial ?? {}) }));
-    setOpened(entry);
-    requestAnimationFrame(() => split.current?.querySelector<HTMLElement>('.detail-body')?.focus());
+    const key = entryKey(entry);
+    const fresh = draftFor(entry.schema, entry.kind === 'resource' ? { uri: entry.name } : (value ?? {}));
+    lookup.cancel();
+    setDrafts((all) => ({ ...all, [key]: value ? fresh : (all[key] ?? fresh) }));
+    setPicked(entry);
+    requestAnimationFrame(() => split.current?.querySelector<HTMLElement>('.form')?.focus({ preventScroll: true }));
+  };
+  const openLink = (name: string): void => {
+    const link = { kind: 'resource', name } as const;
+    open(listedEntry(link, entries) ?? unlistedEntry(link), {});
   };
 
-  // A request first sets whose lists to look in, and is opened once those have arrived.
   useEffect(() => {
     if (!request) return;
-    const { caller } = request;
-    setAgent(caller?.agent ?? OWNER_AGENT_ID);
-    setPlace(
-      !caller || (folders.length === 1 && caller.root === folders[0]) ? THIS_WORKSPACE : (caller.root ?? NO_FOLDER),
+    const [caller, at] = [request.agent ?? OWNER_AGENT_ID, placeOf(request, folders)];
+    setAgent(caller);
+    setPlace(at);
+    setPicked(undefined);
+    // If this fails, so does the catalog, which then says why.
+    lookup.start(async (signal) =>
+      open(await findEntry(request, { ...viewpointAt(at, workspace), agent: caller }, signal), request.arguments),
     );
-    setOpened(undefined);
-    setAwaited(request);
   }, [request]);
-  useEffect(() => {
-    if (!awaited || offer.loading) return;
-    open(entryFor(awaited, entries), awaited.arguments);
-    setAwaited(undefined);
-  }, [awaited, offer.loading]);
 
-  const names = new Map([
-    [agent, agent],
-    [OWNER_AGENT_ID, 'yourself'],
-    ...agents.map(({ id, name }) => [id, name] as const),
-  ]);
+  const names = agents.map(({ id, name }) => [id, name] as const).sort(([, a], [, b]) => a.localeCompare(b));
   const draft = opened && drafts[entryKey(opened)];
   return (
     <>
       <div class="toolbar">
-        <div class="toolbar-main" data-yields={opened !== undefined}>
+        <div class="toolbar-main">
           <TextField
             label="Search the catalog"
             placeholder="Search tools, resources, prompts"
@@ -95,7 +104,13 @@ export function CallTab({ active, request }: { active: boolean; request: CallReq
           />
         </div>
         <div class="sentence">
-          As <Select label="As agent" value={agent} options={[...names].sort(ownerFirst)} onChange={setAgent} />
+          As{' '}
+          <Select
+            label="As agent"
+            value={agent}
+            options={[[OWNER_AGENT_ID, 'yourself'], ...names]}
+            onChange={setAgent}
+          />
           in <FolderSelect place={place} onChange={setPlace} />
         </div>
       </div>
@@ -109,7 +124,7 @@ export function CallTab({ active, request }: { active: boolean; request: CallReq
             <Notice kind="busy">Asking services what they offer…</Notice>
           </div>
         ) : shown.length === 0 ? (
-          <NothingOffered searching={searching} own={agent === OWNER_AGENT_ID} />
+          offer.data && <NothingOffered searching={searching} own={agent === OWNER_AGENT_ID} />
         ) : (
           <List
             key={query}
@@ -119,7 +134,7 @@ export function CallTab({ active, request }: { active: boolean; request: CallReq
             keyOf={entryKey}
             isSelected={(entry) => opened !== undefined && entryKey(entry) === entryKey(opened)}
             picking="single"
-            onPick={open}
+            onPick={(entry) => open(entry)}
           >
             {({ kind, title, description }) => (
               <div class="entry-row">
@@ -138,8 +153,8 @@ export function CallTab({ active, request }: { active: boolean; request: CallReq
             viewpoint={viewpoint}
             draft={draft}
             onDraft={(next) => setDrafts((all) => ({ ...all, [entryKey(opened)]: next }))}
-            onOpenLink={(name) => open(entryFor({ kind: 'resource', name }, entries))}
-            onClose={() => setOpened(undefined)}
+            onOpenLink={openLink}
+            onClose={() => setPicked(undefined)}
           />
         )}
       </div>
@@ -147,8 +162,17 @@ export function CallTab({ active, request }: { active: boolean; request: CallReq
   );
 }
 
-function ownerFirst([a, nameA]: [string, string], [b, nameB]: [string, string]): number {
-  return Number(b === OWNER_AGENT_ID) - Number(a === OWNER_AGENT_ID) || nameA.localeCompare(nameB);
+function placeOf({ agent, root }: CallRequest, folders: readonly string[]): Place {
+  if (root === undefined) return agent === undefined ? THIS_WORKSPACE : NO_FOLDER;
+  return folders.length === 1 && root === folders[0] ? THIS_WORKSPACE : root;
+}
+
+/** Asks afresh, as the catalog on the page may be another caller's, or as old as the tab's last showing. */
+async function findEntry(request: CallRequest, viewpoint: Viewpoint, signal: AbortSignal): Promise<Entry> {
+  const listed = listedEntry(request, entriesOf(await call('tool.offer', viewpoint, signal)));
+  if (listed) return listed;
+  const tools = request.kind === 'tool' ? await call('tool.list', { ...viewpoint, connect: false }, signal) : [];
+  return unlistedEntry(request, tools);
 }
 
 function NothingOffered({ searching, own }: { searching: boolean; own: boolean }): VNode {

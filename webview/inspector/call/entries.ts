@@ -1,8 +1,8 @@
 import type { Offer, ToolInfo } from '../../../src/model/control/tools';
 import type { JsonObject, Prompt, Tool } from '../../../src/model/mcp';
-import { matcherFor } from '../../ui/format';
+import { matcherFor } from '../../ui/filter';
 
-export type EntryKind = 'tool' | 'prompt' | 'resource';
+type EntryKind = 'tool' | 'prompt' | 'resource';
 
 /** A tool, prompt or resource, reduced to what it takes to list it and to make its form. */
 export interface Entry {
@@ -18,10 +18,12 @@ export interface Entry {
 /** A call to set up: one replayed from the traffic, or a tool picked elsewhere in the editor. */
 export interface CallRequest {
   kind: EntryKind;
+  /** As published, or `service.name`, or a resource's URI. */
   name: string;
-  service?: string;
   arguments?: JsonObject;
-  caller?: { agent: string; root?: string };
+  /** Who made the call. Without one, the user makes it, in this workspace unless there is a `root`. */
+  agent?: string;
+  root?: string;
 }
 
 export function entryKey({ kind, name }: Entry): string {
@@ -42,10 +44,7 @@ export function searchEntries(entries: readonly Entry[], query: string, ranked: 
   const matches = matcherFor(query);
   const byKey = new Map(entries.map((entry) => [entryKey(entry), entry]));
   // In search mode, an agent finds tools that its list does not hold.
-  const found = ranked.map(({ name, definition }) => {
-    const entry = toolEntry({ ...definition, name });
-    return byKey.get(entryKey(entry)) ?? entry;
-  });
+  const found = ranked.map(knownToolEntry).map((entry) => byKey.get(entryKey(entry)) ?? entry);
   const named = new Set(entries.filter(({ name, title }) => matches(name, title)));
   return [
     ...new Set([
@@ -57,14 +56,23 @@ export function searchEntries(entries: readonly Entry[], query: string, ranked: 
   ];
 }
 
-/** What a request names. If the caller's lists lack it, it can still be sent, to see how the hub refuses it. */
-export function entryFor({ kind, name, service }: CallRequest, entries: readonly Entry[]): Entry {
-  const spellings = [name, name.replace('.', '__'), `${service}__${name}`];
-  const listed = entries.find((entry) => entry.kind === kind && spellings.includes(entry.name));
-  if (listed) return listed;
+export function listedEntry({ kind, name }: CallRequest, entries: readonly Entry[]): Entry | undefined {
+  const published = kind === 'resource' ? name : name.replace('.', '__');
+  return entries.find((entry) => entry.kind === kind && (entry.name === name || entry.name === published));
+}
+
+/**
+ * For a name that the caller's lists lack. The tool may be hidden from it, or published under a shortened name.
+ * Any other name can still be sent, to see how the hub refuses it.
+ */
+export function unlistedEntry({ kind, name }: CallRequest, tools: readonly ToolInfo[] = []): Entry {
   if (kind === 'resource') return resourceEntry(name, { name });
-  const qualified = !service || name.startsWith(`${service}__`) || name.startsWith(`${service}.`);
-  return { kind, name: qualified ? name : `${service}.${name}`, title: name, schema: {} };
+  const known = tools.find((info) => info.name === name || `${info.server}.${info.tool}` === name);
+  return known ? knownToolEntry(known) : { kind, name, title: name, schema: {} };
+}
+
+function knownToolEntry({ name, definition }: ToolInfo): Entry {
+  return toolEntry({ ...definition, name });
 }
 
 function toolEntry({ name, description, inputSchema, annotations }: Tool): Entry {
@@ -79,7 +87,7 @@ function promptEntry({ name, description, arguments: parameters = [] }: Prompt):
   return { kind: 'prompt', name, title: name, description, schema: { properties, required } };
 }
 
-export function resourceEntry(uri: string, { name, description }: { name: string; description?: string }): Entry {
+function resourceEntry(uri: string, { name, description }: { name: string; description?: string }): Entry {
   const help = uri.includes('{') ? 'Replace each part in braces with a value.' : undefined;
   const schema = { properties: { uri: { type: 'string', description: help } }, required: ['uri'] };
   return { kind: 'resource', name: uri, title: name, description: description ?? uri, schema };

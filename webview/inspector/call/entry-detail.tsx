@@ -10,7 +10,8 @@ import { Detail } from '../../ui/detail';
 import { formatDuration } from '../../ui/format';
 import { Icon } from '../../ui/icon';
 import { ErrorNotice, Notice } from '../../ui/notice';
-import { ArgumentsForm, type Draft } from './arguments-form';
+import { ArgumentsForm } from './arguments-form';
+import type { Draft } from './draft';
 import type { Entry } from './entries';
 import { Result } from './result';
 
@@ -31,8 +32,9 @@ export function EntryDetail({ entry, viewpoint, draft, onDraft, onOpenLink, onCl
   const [progress, setProgress] = useState<EventOf<'progress'>>();
   const outcome = useRef<HTMLDivElement>(null);
   const { result, durationMs = 0 } = task.result ?? {};
+  // Not drawn again for each key that is typed, as it may be megabytes.
   const rendered = useMemo(() => result && <Result result={result} onOpenLink={onOpenLink} />, [result]);
-  useEffect(() => outcome.current?.firstElementChild?.scrollIntoView({ block: 'nearest' }), [task.running]);
+  useEffect(() => void outcome.current?.firstElementChild?.scrollIntoView({ block: 'nearest' }), [task.running]);
 
   const send = (value: JsonObject): void =>
     task.start(async (signal) => {

@@ -28,9 +28,10 @@ export function Failures({ failures, viewpoint }: { failures: Offer['failures'];
             <summary>
               <Icon name="warning" tone="warning" />
               <strong>{server}</strong>
-              <span class="clip muted">
+              <span class="clip muted spacer">
                 {message.startsWith(`${server} `) ? message.slice(server.length) : message}
               </span>
+              <Icon name="chevron-down" />
             </summary>
             <p class="prose">{message}</p>
             <div class="actions">

@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from '../../../src/model/mcp';
-import { tryParseJson } from '../../ui/json-text';
+import { inexactNumberIn, tryParseJson } from '../../ui/json-text';
 
 /** One control of a form. What it cannot express simply is typed as `json`. */
 export interface Parameter {
@@ -11,8 +11,8 @@ export interface Parameter {
   description?: string;
   /** Needed whenever the object that holds it is sent. */
   required: boolean;
-  /** Whether every object around it is required. */
-  alwaysSent: boolean;
+  /** The path of the innermost optional object around it, or none. The objects inside that one are sent when it is. */
+  sentWith: string[];
   /** Each as JSON. */
   choices: string[];
   default?: unknown;
@@ -21,26 +21,28 @@ export interface Parameter {
 /** What is typed in each control. An empty one is left out of the arguments. */
 export type Texts = Record<string, string>;
 
+type Reading = { value: unknown } | { error: string };
+
 const DEEPEST = 3;
 const MOST_PARAMETERS = 200;
 const MOST_INDIRECTIONS = 8;
 
 export function parametersOf(root: JsonObject): Parameter[] {
   const parameters: Parameter[] = [];
-  const visit = (object: JsonObject, path: string[], alwaysSent: boolean): void => {
+  const visit = (object: JsonObject, path: string[], sentWith: string[]): void => {
     for (const [name, raw] of Object.entries(asObject(object.properties))) {
       if (parameters.length === MOST_PARAMETERS) return;
       const schema = simplify(raw, root);
       const required = asArray(object.required).includes(name);
       const here = [...path, name];
       if (here.length < DEEPEST && Object.keys(asObject(schema.properties)).length > 0) {
-        visit(schema, here, alwaysSent && required);
+        visit(schema, here, required ? sentWith : here);
       } else {
-        parameters.push({ path: here, key: JSON.stringify(here), required, alwaysSent, ...describe(schema, root) });
+        parameters.push({ path: here, key: JSON.stringify(here), required, sentWith, ...describe(schema, root) });
       }
     }
   };
-  visit(simplify(root, root), [], true);
+  visit(simplify(root, root), [], []);
   return parameters;
 }
 
@@ -53,18 +55,23 @@ export function readForm(parameters: readonly Parameter[], texts: Texts): { valu
     if ('error' in read) errors[parameter.key] = read.error;
     else setAt(value, parameter.path, read.value);
   }
-  for (const { key, path, required, alwaysSent } of parameters) {
-    const sent = alwaysSent || valueAt(value, path.slice(0, -1)) !== undefined;
-    if (required && sent && !texts[key]) errors[key] = 'This is required.';
+  for (const { key, path, required, sentWith } of parameters) {
+    if (valueAt(value, sentWith) === undefined) continue;
+    if (required && !texts[key]) errors[key] = 'This is required.';
+    // A required object is sent even if all its fields are empty.
+    const holder = path.slice(0, -1);
+    if (valueAt(value, holder) === undefined) setAt(value, holder, {});
   }
   return { value, errors };
 }
 
 /** `undefined` if the form could not give these arguments back exactly, so that they must stay JSON. */
 export function fillForm(parameters: readonly Parameter[], value: JsonObject): Texts | undefined {
-  const texts = Object.fromEntries(
-    parameters.map((parameter) => [parameter.key, textOf(parameter, valueAt(value, parameter.path))]),
-  );
+  if (Object.keys(value).length === 0) return {};
+  // A text area drops carriage returns at the first key press.
+  const shown = (parameter: Parameter): string =>
+    textOf(parameter, valueAt(value, parameter.path)).replaceAll('\r', '');
+  const texts = Object.fromEntries(parameters.map((parameter) => [parameter.key, shown(parameter)]));
   return sameJson(readForm(parameters, texts).value, value) ? texts : undefined;
 }
 
@@ -76,17 +83,21 @@ export function textOf({ control, choices }: Parameter, value: unknown): string 
   return JSON.stringify(value, undefined, 2);
 }
 
-function readControl(control: Parameter['control'], text: string): { value: unknown } | { error: string } {
+export function readJson(text: string): Reading {
+  const value = tryParseJson(text);
+  if (value === undefined) return { error: 'Enter valid JSON. Text needs double quotes.' };
+  const inexact = inexactNumberIn(text);
+  return inexact ? { error: `${inexact} is too large to send exactly.` } : { value };
+}
+
+function readControl(control: Parameter['control'], text: string): Reading {
   if (control === 'text') return { value: text };
   if (control === 'lines') return { value: text.split('\n').filter(Boolean) };
-  if (control === 'choice' || control === 'json') {
-    const value = tryParseJson(text);
-    return value === undefined ? { error: 'Enter valid JSON. Text needs double quotes.' } : { value };
-  }
+  if (control === 'choice' || control === 'json') return readJson(text);
   const value = text.trim() === '' ? NaN : Number(text);
   if (!Number.isFinite(value)) return { error: 'Enter a number, such as 42 or 2.5.' };
-  if (control === 'number' || Number.isSafeInteger(value)) return { value };
-  return { error: Number.isInteger(value) ? 'This is too large to send exactly.' : 'Enter a whole number.' };
+  if (control === 'integer' && !Number.isInteger(value)) return { error: 'Enter a whole number.' };
+  return inexactNumberIn(text) ? { error: 'This is too large to send exactly.' } : { value };
 }
 
 function describe(

@@ -32,10 +32,14 @@ export function Result({ result, onOpenLink }: { result: JsonObject; onOpenLink:
   );
   const structured = result.structuredContent === undefined ? undefined : JSON.stringify(result.structuredContent);
   // Servers are told to repeat structured content as text, and once is enough.
-  const repeated = blocks.some(
-    (block) =>
-      isJsonObject(block) && typeof block.text === 'string' && JSON.stringify(tryParseJson(block.text)) === structured,
-  );
+  const repeated =
+    structured !== undefined &&
+    blocks.some(
+      (block) =>
+        isJsonObject(block) &&
+        typeof block.text === 'string' &&
+        JSON.stringify(tryParseJson(block.text)) === structured,
+    );
   return (
     <>
       {blocks.slice(0, MOST_BLOCKS).map((block) => (

@@ -64,16 +64,14 @@ const requestSchema = z.object({
 });
 
 /** The same call again, by the same agent in the same folder. A message that was cut cannot be replayed. */
-export function replayOf({ opening, reply }: Exchange): CallRequest | undefined {
-  const kind = KINDS.get(opening.method);
-  const params = requestSchema.safeParse(tryParseJson(opening.text)).data?.params;
+export function replayOf({ opening }: Exchange): CallRequest | undefined {
+  const { method, text, side, service, agent = OWNER_AGENT_ID, root } = opening;
+  const kind = KINDS.get(method);
+  const params = requestSchema.safeParse(tryParseJson(text)).data?.params;
   const name = params?.name ?? params?.uri;
   if (!kind || !params || name === undefined) return undefined;
-  return {
-    kind,
-    name,
-    service: opening.service ?? reply?.service,
-    arguments: params.arguments ?? {},
-    caller: { agent: opening.agent ?? OWNER_AGENT_ID, root: opening.root },
-  };
+  // Services, and agents on a service's own endpoint, use its own names, which may look like another's published ones.
+  const prefixed = side === 'agent' && (name.startsWith(`${service}__`) || name.startsWith(`${service}.`));
+  const isOwnName = kind !== 'resource' && service && !prefixed;
+  return { kind, name: isOwnName ? `${service}.${name}` : name, arguments: params.arguments ?? {}, agent, root };
 }
