@@ -46,7 +46,7 @@ export function PasteSection({ onDraft }: { onDraft: (draft: ServiceDraft) => vo
       {drafts.length > 1 && (
         <Field
           label="Server"
-          description={`The text holds ${drafts.length}. To take them all, run Patchbay: Import MCP Servers.`}
+          description={`The text holds ${drafts.length}. To take them all, copy it and run Patchbay: Import from Clipboard.`}
         >
           <Select
             label="Server"

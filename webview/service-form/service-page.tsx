@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ServiceInfo } from '../../src/model/control/services';
 import type { Catalog } from '../../src/model/mcp';
 import type { ServiceDraft } from '../../src/model/service';
@@ -42,6 +42,11 @@ function Form({ saved }: { saved?: ServiceInfo }): VNode {
   const saving = useTask();
   const change = (fields: Partial<ServiceForm>): void => setForm((current) => ({ ...current, ...fields }));
   const section = { form, change, errors: checking ? readService(form).errors : {} };
+
+  useEffect(() => {
+    // Most services start with a paste, which then takes no click.
+    if (!saved) document.querySelector<HTMLElement>('[aria-label="Paste to fill in"]')?.focus();
+  }, []);
 
   const check = (candidate: ServiceForm): ServiceDraft | undefined => {
     const { draft } = readService(candidate);

@@ -113,6 +113,7 @@ export function describeEveryPage(scene: Scene) {
       await tourInspector(page, async (name) => {
         await scene.window.screenshot(`sidebar ${name}`);
         await page.assertFits();
+        await page.assertDetailInSight();
         await page.assertAccessible('sideBar');
       });
       await scene.window.execute('workbench.view.explorer');
@@ -120,7 +121,11 @@ export function describeEveryPage(scene: Scene) {
 
     it('says so when the hub moves to another host, and carries on', async () => {
       await scene.addMock('moving');
-      const page = await scene.openInspector('Traffic');
+      const page = await scene.openInspector('Call');
+      await page.rows('Catalog', 'moving__greet').click();
+      const argument = page.role('group', 'Arguments').getByRole('textbox');
+      await argument.fill('half typed');
+      await page.role('tab', 'Traffic').click();
       await page.fill('Filter traffic', 'moving');
       const call = (tool: string) => scene.hub.call('tool.call', { name: `moving__${tool}`, root: scene.project });
       await call('echo');
@@ -145,6 +150,8 @@ export function describeEveryPage(scene: Scene) {
         assert.ok(await page.frame.evaluate('sawWait'));
         await call('counter');
         await hasTexts(page.rows('Traffic'), [/^Succeeded moving__counter/, /^Succeeded moving__echo/]);
+        await page.role('tab', 'Call').click();
+        assert.equal(await argument.inputValue(), 'half typed');
       } finally {
         await serve.close();
       }

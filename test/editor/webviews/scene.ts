@@ -137,6 +137,13 @@ export class WebPage {
     assert.deepEqual(found, []);
   }
 
+  async assertDetailInSight() {
+    const overhangs = await this.frame
+      .locator('.detail:visible')
+      .evaluateAll((details) => details.map((detail) => detail.getBoundingClientRect().bottom > innerHeight + 1));
+    assert.ok(!overhangs.includes(true));
+  }
+
   /** Nothing reaches past the page's sides, except in the grid, which scrolls. */
   async assertFits() {
     const outside = await this.frame.evaluate(() =>

@@ -20,6 +20,7 @@ export function describeServiceForm(scene: Scene) {
         env: { API_KEY: SECRET },
       };
       const page = await scene.opens(() => scene.window.palette('Patchbay: Add Service Manually'));
+      await page.role('textbox', 'Paste to fill in').and(page.frame.locator(':focus')).waitFor();
       await page.fill('Paste to fill in', JSON.stringify({ mcpServers: { 'Team Notes': entry } }, null, 2));
       await page.shows('as team-notes__tool');
       await page.click('Discover Tools');

@@ -34,7 +34,7 @@ export function EntryDetail({ entry, viewpoint, draft, onDraft, onOpenLink, onCl
   const { result, durationMs = 0 } = task.result ?? {};
   // Not drawn again for each key that is typed, as it may be megabytes.
   const rendered = useMemo(() => result && <Result result={result} onOpenLink={onOpenLink} />, [result]);
-  useEffect(() => void outcome.current?.firstElementChild?.scrollIntoView({ block: 'nearest' }), [task.running]);
+  useEffect(() => outcome.current?.firstElementChild?.scrollIntoView({ block: 'nearest' }), [task.running]);
 
   const send = (value: JsonObject): void =>
     task.start(async (signal) => {
