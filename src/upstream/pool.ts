@@ -161,7 +161,7 @@ export class Pool {
     return [...(fleet?.active.values() ?? [])].findLast(({ catalog }) => catalog)?.catalog ?? fleet?.cache.latest();
   }
 
-  /** Ends the service's instances and forgets its failures. The next use starts it. */
+  /** Ends the service's instances and forgets its failures and lists. The next use starts it. */
   async restart(serviceId: string): Promise<void> {
     await this.supervisors.get(serviceId)?.restart();
   }

@@ -131,6 +131,8 @@ export class Supervisor {
   async restart(): Promise<void> {
     const stopping = this.fleet.stopAll(interruption(this.service, 'was restarted'));
     this.guards = undefined;
+    // People restart a server that they have changed, and every project should see its new tools.
+    this.fleet.forgetCatalogs();
     this.startAfresh();
     await stopping;
   }

@@ -57,6 +57,15 @@ describe('catalogs', () => {
     assert.deepEqual([toolNames(await pool.catalog(service, t.caller)), changes], [['new'], [service.id]]);
   });
 
+  it("drops every project's cached list when the user restarts the service", async () => {
+    const t = newPool();
+    const { service } = t.stdio({ resources: [{ name: 'note', uri: 'mock://note' }] });
+    const elsewhere = newCaller({ project: scratchFolder() });
+    await t.pool.discover(service, elsewhere);
+    await t.pool.restart(service.id);
+    assert.equal(await t.pool.catalog(service, elsewhere), undefined);
+  });
+
   it('keeps a list for each kind of client, and falls back to the richest', async () => {
     const t = newPool();
     const { service } = t.stdio({ tools: ['plain'], toolsFor: { sampling: ['sample'] } });
