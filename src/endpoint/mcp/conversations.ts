@@ -1,4 +1,3 @@
-import { CONNECTED_MS } from '../../gateway/view-cache';
 import type { SessionInfo } from '../../model/control/agents';
 import { HubError } from '../../model/errors';
 import { LIMITS } from '../../model/limits';
@@ -7,16 +6,12 @@ import { Emitter } from '../../platform/emitter';
 import type { Conversation, ConversationParts } from './conversation';
 import { ModernConversation } from './modern-conversation';
 import { openingRecord, type Arrival } from './opening';
+import { overdue } from './retention';
 import { Session } from './session';
 import { SessionStore } from './session-store';
 
 const SWEEP_MS = 10_000;
 const PRUNE_EVERY_SWEEPS = 360;
-/** Many clients leave without DELETE. Of one caller's sessions that have been quiet this long, only a few stay in memory. */
-const ABANDONED_MS = 20_000;
-const ABANDONED_KEPT = 8;
-/** At the limit, a conversation that has been quiet for this long makes room. It comes back if it is used again. */
-const DISPLACEABLE_MS = 5 * 60_000;
 
 /** The conversations that are open now. A session that is not among them may still be on disk. */
 export class Conversations {
@@ -88,10 +83,9 @@ export class Conversations {
     this.changed.emit();
   }
 
-  /** Unloads conversations that have been quiet for hours, which lets their processes end. */
+  /** Unloads the conversations that have been quiet for too long, which lets their processes end. */
   sweep(now: number = Date.now()): void {
-    for (const [key, conversation] of this.open) if (isQuiet(conversation, now - CONNECTED_MS)) this.unload(key);
-    this.shedAbandoned(now - ABANDONED_MS);
+    for (const key of overdue(this.open, now)) this.unload(key);
     if (this.sweeps++ % PRUNE_EVERY_SWEEPS === 0) void this.store.prune(new Set(this.open.keys()));
   }
 
@@ -110,32 +104,9 @@ export class Conversations {
     return conversation;
   }
 
-  /** The newest stay, and keep the caller's processes for the rest. */
-  private shedAbandoned(since: number): void {
-    const counts = new Map<string, number>();
-    const quiet = [...this.open.values()]
-      .filter((each) => each instanceof Session)
-      .filter((each) => isQuiet(each, since));
-    for (const { id, view } of quiet.sort((a, b) => b.lastSeen - a.lastSeen)) {
-      const caller = JSON.stringify(view.visitor);
-      const count = (counts.get(caller) ?? 0) + 1;
-      counts.set(caller, count);
-      if (count > ABANDONED_KEPT) this.unload(id);
-    }
-  }
-
-  /** The agent that holds the most gives way to any other at once, so that it cannot shut them out. */
   private makeRoom(forAgent: string): void {
-    const held = new Map<string, number>();
-    const holders = [...this.open.values()].map(({ view }) => view.visitor.agentId);
-    for (const agentId of holders) held.set(agentId, (held.get(agentId) ?? 0) + 1);
-    const most = Math.max(...held.values());
-    const givesWay = ({ view: { visitor } }: Conversation): boolean =>
-      held.get(visitor.agentId) === most && held.get(forAgent) !== most;
-    const since = Date.now() - DISPLACEABLE_MS;
-    const quiet = [...this.open].filter(([, each]) => isQuiet(each, givesWay(each) ? Infinity : since));
-    const [quietest] = quiet.sort(([, a], [, b]) => a.lastSeen - b.lastSeen);
-    if (quietest) return this.unload(quietest[0]);
+    const [quietest] = overdue(this.open, Date.now(), forAgent);
+    if (quietest) return this.unload(quietest);
     throw new HubError('limited', `Patchbay holds at most ${LIMITS.sessions} open MCP sessions. End some with DELETE.`);
   }
 }
@@ -147,9 +118,4 @@ function isSameRoute(opened: Arrival, arrival: Arrival): boolean {
     opened.claims.workspace === arrival.claims.workspace &&
     opened.claims.bridge === arrival.claims.bridge
   );
-}
-
-/** A conversation on a bridge lasts as long as the bridge does. */
-function isQuiet({ active, lastSeen, view }: Conversation, since: number): boolean {
-  return !active && lastSeen < since && view.visitor.bridgeId === undefined;
 }
