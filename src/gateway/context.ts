@@ -4,6 +4,7 @@ import type { RegistryStore } from '../registry/store';
 import type { Pool } from '../upstream/pool';
 import type { Approvals } from './approvals';
 import type { Discovery } from './discovery';
+import type { FileProblems } from './file-problems';
 import type { Presence } from './presence';
 import type { Quotas } from './quotas';
 import type { State } from './state';
@@ -23,6 +24,7 @@ export interface GatewayContext extends GatewayDependencies {
   state: State;
   approvals: Approvals;
   discovery: Discovery;
+  fileProblems: FileProblems;
   history: ToolHistory;
   presence: Presence;
   quotas: Quotas;

@@ -3,6 +3,7 @@ import { Emitter } from '../platform/emitter';
 import { Approvals } from './approvals';
 import type { GatewayContext, GatewayDependencies } from './context';
 import { Discovery } from './discovery';
+import { FileProblems } from './file-problems';
 import { ListWatcher, type ListKind } from './list-watcher';
 import type { Visitor } from './outlook';
 import { Pipeline } from './pipeline';
@@ -33,15 +34,17 @@ export class Gateway {
 
   constructor(dependencies: GatewayDependencies) {
     const { home, store, pool } = dependencies;
-    const history = new ToolHistory(home);
+    const fileProblems = new FileProblems();
+    const history = new ToolHistory(home, fileProblems);
     this.context = {
       ...dependencies,
       state: new State(store.current, this.windows),
       approvals: new Approvals(),
       discovery: new Discovery(pool),
+      fileProblems,
       history,
       presence: new Presence((callerKey) => pool.release(callerKey)),
-      quotas: new Quotas(home),
+      quotas: new Quotas(home, fileProblems),
     };
     this.pipeline = new Pipeline(this.context);
     this.searchMode = new SearchMode(this.pipeline);
@@ -72,6 +75,7 @@ export class Gateway {
   close(): void {
     this.context.history.catchUp();
     this.context.quotas.flush();
+    this.context.fileProblems.close();
     this.views.close();
     this.watchers.clear();
     clearTimeout(this.checking);

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Agent } from '../model/agent';
-import { HubError, messageOf, type Problem } from '../model/errors';
+import { HubError } from '../model/errors';
 import { getOrCreate } from '../platform/memo';
 import { readStateFile, writeStateFile } from '../platform/state-file';
+import type { FileProblems } from './file-problems';
 
 const windowSchema = z.object({ calls: z.number(), endsAt: z.number() });
 type CountingWindow = z.infer<typeof windowSchema>;
@@ -18,24 +19,22 @@ const SAVE_DELAY_MS = 500;
 
 /** Counts each agent's calls against its rate limit and daily budget. A day ends at local midnight. */
 export class Quotas {
-  problem: Problem | undefined;
   private readonly file: string;
   private usage = new Map<string, Usage>();
-  private unreadable = false;
+  private loaded = false;
   private saving: NodeJS.Timeout | undefined;
+  readonly problem: undefined;
 
-  constructor(home: string) {
+  constructor(
+    home: string,
+    private readonly problems: FileProblems,
+  ) {
     this.file = join(home, 'usage.json');
-    try {
-      this.usage = new Map(Object.entries(readStateFile(this.file, fileSchema)?.agents ?? {}));
-    } catch (error) {
-      this.unreadable = true;
-      this.problem = { file: this.file, message: messageOf(error) };
-    }
+    problems.attempt(this.file, () => this.load());
   }
 
-  /** Counts one call, or refuses it uncounted. */
-  spend({ id, callsPerMinute, callsPerDay }: Agent, now: number = Date.now()): void {
+  /** Counts one call, or refuses it uncounted. Returns the function that takes the count back. */
+  spend({ id, callsPerMinute, callsPerDay }: Agent, now: number = Date.now()): () => void {
     const usage = getOrCreate(this.usage, id, () => ({
       minute: { calls: 0, endsAt: 0 },
       day: { calls: 0, endsAt: 0 },
@@ -50,9 +49,14 @@ export class Quotas {
       const wait = Math.ceil((usage.minute.endsAt - now) / 1000);
       throw new HubError('limited', `The agent "${id}" may make ${callsPerMinute} calls a minute. Retry in ${wait} s.`);
     }
-    usage.minute.calls++;
-    usage.day.calls++;
-    this.saving ??= setTimeout(() => this.flush(), SAVE_DELAY_MS).unref();
+    const { minute, day } = usage;
+    const count = (calls: number): void => {
+      minute.calls += calls;
+      day.calls += calls;
+      this.saving ??= setTimeout(() => this.flush(), SAVE_DELAY_MS).unref();
+    };
+    count(1);
+    return () => count(-1);
   }
 
   callsToday(agentId: string): number {
@@ -61,19 +65,25 @@ export class Quotas {
   }
 
   flush(): void {
-    if (!this.saving || this.unreadable) return;
+    if (!this.saving) return;
     clearTimeout(this.saving);
     this.saving = undefined;
+    this.problems.attempt(this.file, () => this.save());
+  }
+
+  private load(): void {
+    const stored = Object.entries(readStateFile(this.file, fileSchema)?.agents ?? {});
+    this.usage = new Map([...stored, ...this.usage]);
+    this.loaded = true;
+  }
+
+  private save(): void {
+    // A file that could not be read is never overwritten.
+    if (!this.loaded) this.load();
     const now = Date.now();
-    for (const [id, { minute, day }] of this.usage)
-      if (Math.max(minute.endsAt, day.endsAt) < now) this.usage.delete(id);
-    const state = { version: 1, agents: Object.fromEntries(this.usage) };
-    try {
-      writeStateFile(this.file, state);
-      this.problem = undefined;
-    } catch (error) {
-      this.problem = { file: this.file, message: messageOf(error) };
-    }
+    const current = [...this.usage].filter(([, { minute, day }]) => Math.max(minute.endsAt, day.endsAt) >= now);
+    const state = { version: 1, agents: Object.fromEntries(current) };
+    writeStateFile(this.file, state);
   }
 }
 

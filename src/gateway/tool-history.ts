@@ -1,16 +1,19 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { messageOf, type Problem } from '../model/errors';
-import { toolSchema, type Catalog, type Tool } from '../model/mcp';
+import { isJsonObject, type Catalog, type Tool } from '../model/mcp';
 import type { Service } from '../model/service';
 import { Emitter } from '../platform/emitter';
 import { getOrCreate } from '../platform/memo';
 import { readStateFile, writeStateFile } from '../platform/state-file';
+import type { FileProblems } from './file-problems';
+
+// Checked in full when it was listed. A copy would reorder its fields, which makes comparing it slow.
+const toolSchema = z.custom<Tool>((tool) => isJsonObject(tool) && typeof tool.name === 'string');
 
 const changeSchema = z.object({ before: toolSchema.optional(), after: toolSchema });
-export type DefinitionChange = z.infer<typeof changeSchema>;
+type DefinitionChange = z.infer<typeof changeSchema>;
 
 const historySchema = z.object({
   version: z.literal(1),
@@ -27,13 +30,19 @@ const NONE: ReadonlySet<string> = new Set();
 /** Remembers each tool's definition, and which changes the user has yet to review. */
 export class ToolHistory {
   readonly changed = new Emitter();
-  readonly problems = new Map<string, Problem>();
+  private readonly folder: string;
   private readonly pendingById = new Map<string, DefinitionChange[]>();
   private readonly noticed = new WeakSet<Catalog>();
   private readonly unobserved = new Map<Catalog, Service>();
   private unreviewed = new WeakMap<Catalog, ReadonlySet<string>>();
 
-  constructor(private readonly home: string) {}
+  constructor(
+    home: string,
+    readonly problems: FileProblems,
+  ) {
+    this.folder = join(home, 'tool-history');
+    problems.solved.on((file) => dirname(file) === this.folder && this.reconsider());
+  }
 
   /** The tools to hide. The same set comes back until a review changes it. */
   held(service: Service, catalog: Catalog): ReadonlySet<string> {
@@ -74,14 +83,18 @@ export class ToolHistory {
       all.slice(-VARIANTS_KEPT),
     );
     this.write(serviceId, { version: 1, accepted, pending: history.pending.filter((c) => !settled.includes(c.after)) });
-    this.unreviewed = new WeakMap();
-    this.changed.emit();
+    this.reconsider();
   }
 
   forget(serviceId: string): void {
     this.catchUp();
     this.guarded(serviceId, () => rmSync(this.file(serviceId), { force: true }));
     this.pendingById.delete(serviceId);
+  }
+
+  private reconsider(): void {
+    this.unreviewed = new WeakMap();
+    this.changed.emit();
   }
 
   /** One catalog a turn, so that hundreds of them hold up no call. */
@@ -101,7 +114,7 @@ export class ToolHistory {
       const differing = new Set<string>();
       for (const tool of tools) {
         const known = variants.get(tool.name);
-        if (known?.some((variant) => isDeepStrictEqual(variant, tool))) continue;
+        if (known?.some((variant) => isSameDefinition(variant, tool))) continue;
         if (known || (stored && service.holdChangedTools)) {
           pending.set(tool.name, { ...(known && { before: known.at(-1) }), after: tool });
           differing.add(tool.name);
@@ -131,19 +144,17 @@ export class ToolHistory {
   }
 
   private guarded<Result>(serviceId: string, action: () => Result): Result | undefined {
-    try {
-      const result = action();
-      this.problems.delete(serviceId);
-      return result;
-    } catch (error) {
-      this.problems.set(serviceId, { file: this.file(serviceId), message: messageOf(error) });
-      return undefined;
-    }
+    return this.problems.attempt(this.file(serviceId), action);
   }
 
   private file(serviceId: string): string {
-    return join(this.home, 'tool-history', `${serviceId}.json`);
+    return join(this.folder, `${serviceId}.json`);
   }
+}
+
+/** The text is much the quicker to compare, and differs for the same tool only if its fields have changed places. */
+function isSameDefinition(a: Tool, b: Tool): boolean {
+  return JSON.stringify(a) === JSON.stringify(b) || isDeepStrictEqual(a, b);
 }
 
 function byName(tools: readonly Tool[]): Map<string, Tool[]> {
