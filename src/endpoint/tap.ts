@@ -1,4 +1,5 @@
 import type { TrafficFields, TrafficRing } from '../activity/traffic';
+import { targetOf } from '../gateway/invocation';
 import { readQualifiedName } from '../gateway/names';
 import { Refusal } from '../gateway/policy';
 import type { View } from '../gateway/view';
@@ -76,12 +77,6 @@ export class Tap {
     const { view } = this;
     return view.context.state.hasAgent(view.visitor.agentId) ? view.outlook.roots[0] : undefined;
   }
-}
-
-/** The tool, prompt or resource that a request names. */
-export function targetOf(params: JsonObject | undefined): string | undefined {
-  const target = params?.name ?? params?.uri;
-  return typeof target === 'string' ? target : undefined;
 }
 
 export function failureIn(result: JsonObject): JsonObject | undefined {

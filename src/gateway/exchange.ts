@@ -1,19 +1,26 @@
 import type { Catalog } from '../model/mcp';
 import type { Exchange } from '../upstream/types';
 import type { Channel } from './channel';
+import type { Placement } from './outlook';
 
 /** Lets a service talk back through a channel, within what policy allows at that moment. */
-export function exchangeFor(channel: Channel, authorize: (live?: Catalog) => void | Promise<void>): Exchange {
+export function exchangeFor(
+  channel: Channel,
+  placement: Placement,
+  authorize: (live?: Catalog) => void | Promise<void>,
+): Exchange {
+  const { tasks } = channel;
   let catalog: Catalog | undefined;
   return {
     peer: channel.peer,
     signal: channel.controller.signal,
     onProgress: channel.onProgress,
     logLevel: channel.logLevel,
-    notify: (notification) => channel.notify(notification),
+    notify: (notification) => channel.notify(tasks?.forAgent(placement, notification) ?? notification),
     authorize: (live) => authorize((catalog = live)),
     async ask(requests, signal) {
-      const answers = await channel.ask(requests, signal);
+      const shown = mapValues(requests, (request) => tasks?.forAgent(placement, request) ?? request);
+      const answers = await channel.ask(shown, signal);
       try {
         await authorize(catalog);
       } catch (refusal) {
@@ -21,7 +28,11 @@ export function exchangeFor(channel: Channel, authorize: (live?: Catalog) => voi
         channel.controller.abort(refusal);
         throw refusal;
       }
-      return answers;
+      return mapValues(answers, (answer) => tasks?.forService(answer) ?? answer);
     },
   };
+}
+
+function mapValues<Value>(record: Record<string, Value>, map: (value: Value) => Value): Record<string, Value> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value)]));
 }

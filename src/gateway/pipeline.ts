@@ -1,16 +1,16 @@
-import { randomUUID } from 'node:crypto';
-import type { CallRecord, Outcome } from '../model/activity';
-import { HubError, messageOf, type ErrorCode } from '../model/errors';
-import { isJsonObject, RpcError, type Catalog, type JsonObject, type Tool } from '../model/mcp';
+import { HubError, messageOf } from '../model/errors';
+import { isJsonObject, RpcError, type Catalog, type JsonObject } from '../model/mcp';
 import { Emitter } from '../platform/emitter';
 import { longIntegersAsText } from '../platform/long-integers';
 import { within } from '../platform/waiting';
+import { auditCall, outcomeOf, type Audited } from './call-record';
 import type { Channel } from './channel';
 import type { GatewayContext } from './context';
 import { exchangeFor } from './exchange';
+import type { Invocation } from './invocation';
 import { adoptLinks, linksIn } from './links';
-import type { Outlook } from './outlook';
-import { approvalKey, Refusal } from './policy';
+import type { Placement } from './outlook';
+import { approvalKey } from './policy';
 import { qualifyUri } from './resource-map';
 import {
   refuseIfDenied,
@@ -22,44 +22,15 @@ import {
   type Lookup,
   type Target,
 } from './targets';
-import { runsTasks, type Tasks } from './tasks';
+import { runsTasks } from './tasks';
 import type { View } from './view';
 
-export interface Invocation {
-  method: 'tools/call' | 'prompts/get' | 'resources/read';
-  /** MCP's params, with the name or URI as the agent knows it. */
-  params: JsonObject;
-  callId?: string;
-  /** Where to keep the task, if the call starts one. Without it, no service is asked for a task. */
-  tasks?: Tasks;
-  /** A route's own check of the request against the tool's definition. Throws to refuse it. */
-  check?(definition: Tool): void | Promise<void>;
-}
-
-interface Call extends Lookup {
-  invocation: Invocation;
+interface Call extends Lookup, Audited {
   channel: Channel;
   approved: boolean;
-  /** Where the agent stood when it made the call. */
-  origin: Outlook | undefined;
+  /** Whether it has passed the last check before the service. */
+  sent: boolean;
 }
-
-const EVENTS = {
-  'tools/call': 'mcp.tool.invoke',
-  'prompts/get': 'mcp.prompt.get',
-  'resources/read': 'mcp.resource.read',
-} as const;
-
-const OUTCOMES: Partial<Record<ErrorCode, Outcome>> = {
-  unauthorized: 'denied',
-  forbidden: 'denied',
-  disabled: 'denied',
-  stopped: 'denied',
-  limited: 'limited',
-  timeout: 'timeout',
-  cancelled: 'cancelled',
-  interrupted: 'interrupted',
-};
 
 /**
  * The one way to a service: resolve, authorize, approve, limit, forward, record. It knows nothing of HTTP or of
@@ -80,7 +51,6 @@ export class Pipeline {
 
   /** Rejects with a `HubError`, or with the service's own `RpcError`. Neither holds a secret. */
   async run(view: View, invocation: Invocation, channel: Channel): Promise<JsonObject> {
-    const startedAt = performance.now();
     const { signal } = channel.controller;
     const call: Call = {
       view,
@@ -88,17 +58,19 @@ export class Pipeline {
       channel,
       signal,
       trace: { server: '', tool: '' },
-      approved: false,
+      startedAt: performance.now(),
       origin: undefined,
+      approved: false,
+      sent: false,
     };
     this.running.add(call);
     try {
       const result = await this.perform(call);
-      this.record(call, startedAt, { outcome: result.isError === true ? 'tool-error' : 'ok', result });
+      auditCall(call, { outcome: result.isError === true ? 'tool-error' : 'ok', result });
       return result;
     } catch (thrown) {
       const error = this.scrubbed(signal.aborted ? signal.reason : thrown);
-      this.record(call, startedAt, { outcome: outcomeOf(error), reason: error.message });
+      auditCall(call, { outcome: outcomeOf(error), reason: error.message });
       throw error;
     } finally {
       this.running.delete(call);
@@ -136,9 +108,8 @@ export class Pipeline {
   }
 
   private async perform(call: Call): Promise<JsonObject> {
-    const { view, invocation, channel } = call;
-    const { method, params } = invocation;
-    const { pool, quotas, redactor } = this.context;
+    const { view } = call;
+    const { method, params } = call.invocation;
     call.origin = view.outlook;
     const field = method === 'resources/read' ? 'uri' : 'name';
     const asked = (call.trace.tool = requireString(params, field));
@@ -149,25 +120,35 @@ export class Pipeline {
     const target = await this.resolve(call, asked);
     await this.authorize(call, target);
     if (this.closing) throw new HubError('unavailable', 'Patchbay is restarting. This call was not run; try it again.');
-    const { service, caller } = view.outlook.refind(target.placement);
-    if (caller.project !== target.placement.caller.project) {
+    const placement = view.outlook.refind(target.placement);
+    if (placement.caller.project !== target.placement.caller.project) {
       throw new HubError(
         'conflict',
         'The agent moved to another project while this call waited. It was not run; make it again.',
       );
     }
-    quotas.spend(view.outlook.agent);
+    const refund = this.context.quotas.spend(view.outlook.agent);
     this.used.emit(view);
+    try {
+      return await this.forward(call, target, placement, field);
+    } finally {
+      if (!call.sent) refund();
+    }
+  }
 
+  private async forward(call: Call, target: Target, placement: Placement, field: 'uri' | 'name'): Promise<JsonObject> {
+    const { view, invocation, channel } = call;
+    const { method, params } = invocation;
+    const { pool, redactor } = this.context;
+    const tasks = runsTasks(target.offering.basis.catalog) ? channel.tasks : undefined;
     const request = { method, params: { ...params, [field]: target.name } };
-    const asTask = invocation.tasks && runsTasks(target.offering.basis.catalog);
-    if (!asTask && 'task' in params) delete request.params.task;
-    const exchange = exchangeFor(channel, (live) => this.authorize(call, target, live));
-    const result = await pool.request(service, caller, request, exchange);
+    if (!tasks && 'task' in params) delete request.params.task;
+    const exchange = exchangeFor(channel, placement, (live) => this.authorize(call, target, live));
+    const answer = await pool.request(placement.service, placement.caller, request, exchange);
 
-    if (asTask) invocation.tasks?.adopt(target, result);
+    const result = tasks?.adopt(target, answer) ?? answer;
     const links = target.offering.servesResources ? linksIn(result) : [];
-    if (method === 'resources/read' && asked !== target.name) {
+    if (method === 'resources/read' && params.uri !== target.name) {
       for (const link of links) link.uri = qualifyUri(String(link.uri), target.placement.prefix);
     } else if (links.length > 0) {
       await adoptLinks(view, target.offering, links);
@@ -193,8 +174,9 @@ export class Pipeline {
     const verdict = target.judge(live);
     refuseIfDenied(verdict);
     if (verdict.action === 'ask' && !call.approved) {
-      return this.approve(call, target).then(() => refuseIfDenied(target.judge(live)));
+      return this.approve(call, target).then(() => this.authorize(call, target, live));
     }
+    if (live) call.sent = true;
     return undefined;
   }
 
@@ -217,32 +199,4 @@ export class Pipeline {
       if (agent) agent.approved = [...new Set([...agent.approved, approvalKey(placement.service, name)])];
     });
   }
-
-  private record(call: Call, startedAt: number, ending: Pick<CallRecord, 'outcome' | 'reason' | 'result'>): void {
-    const { view, invocation, trace } = call;
-    const { audit, state } = this.context;
-    const { agentId } = view.visitor;
-    const payloads = state.registry.settings.auditPayloads;
-    audit.record({
-      event: EVENTS[invocation.method],
-      time: new Date().toISOString(),
-      agent: agentId,
-      server: trace.server,
-      serviceId: trace.serviceId,
-      tool: trace.tool,
-      root: call.origin?.rootOf(trace.serviceId),
-      callId: invocation.callId ?? randomUUID(),
-      durationMs: Math.round((performance.now() - startedAt) * 100) / 100,
-      success: ending.outcome === 'ok',
-      outcome: ending.outcome,
-      reason: ending.reason,
-      arguments: payloads ? invocation.params.arguments : undefined,
-      result: payloads ? ending.result : undefined,
-    });
-  }
-}
-
-function outcomeOf(error: HubError | RpcError): Outcome {
-  if (error instanceof Refusal) return 'denied';
-  return (error instanceof HubError && OUTCOMES[error.code]) || 'failed';
 }

@@ -3,9 +3,10 @@ import type { JsonObject, Tool } from '../model/mcp';
 import { roundLongIntegers } from '../platform/long-integers';
 import type { Channel } from './channel';
 import { PATIENCE } from './discovery';
+import type { Invocation } from './invocation';
 import { usesSearch } from './lists';
 import type { Offering } from './offering';
-import type { Invocation, Pipeline } from './pipeline';
+import type { Pipeline } from './pipeline';
 import { Refusal } from './policy';
 import type { Published } from './publication';
 import { CALL_TOOL, callArgumentsSchema, SEARCH_TOOL, searchArgumentsSchema } from './search/meta-tools';
@@ -33,10 +34,10 @@ export class SearchMode {
 
   constructor(private readonly pipeline: Pipeline) {}
 
-  /** Runs a `tools/call`, whether it names one of the two tools or a real one. */
+  /** Runs any call, whether it names one of the two tools or something of a service. */
   call(view: View, invocation: Invocation, channel: Channel): Promise<JsonObject> {
     const { name } = invocation.params;
-    const isMetaTool = name === SEARCH_TOOL.name || name === CALL_TOOL.name;
+    const isMetaTool = invocation.method === 'tools/call' && (name === SEARCH_TOOL.name || name === CALL_TOOL.name);
     if (!isMetaTool || !usesSearch(view)) return this.pipeline.run(view, invocation, channel);
     const answer =
       name === SEARCH_TOOL.name ? this.searchTools(view, invocation) : this.callTool(view, invocation, channel);

@@ -4,7 +4,7 @@ import type { JsonObject } from '../model/mcp';
 import type { Peer } from '../upstream/types';
 import type { Placement } from './outlook';
 import { qualifyUri } from './resource-map';
-import { refuseIfDenied, resolveResource, type Target } from './targets';
+import { refuseIfDenied, resolveResource, startLookup, type Target } from './targets';
 import type { View } from './view';
 
 const MAX_SUBSCRIPTIONS = 1_000;
@@ -92,7 +92,7 @@ export class Subscriptions {
   private async open(uri: string, subscription: Subscription): Promise<void> {
     const { view } = this;
     const { signal } = subscription.controller;
-    const target = await resolveResource({ view, signal, trace: { server: '', tool: '' } }, uri);
+    const target = await resolveResource(startLookup(view, signal), uri);
     refuseIfDenied(target.judge());
     const { service, caller, prefix } = (subscription.placement = target.placement);
 

@@ -4,7 +4,7 @@ import { HubError } from '../model/errors';
 import type { Catalog, JsonObject, Prompt, Tool } from '../model/mcp';
 import { unlessAborted } from '../platform/waiting';
 import { PATIENCE } from './discovery';
-import { looksHashed, readQualifiedName } from './names';
+import { looksHashed, readQualifiedName, type QualifiedName } from './names';
 import type { Offering } from './offering';
 import type { Placement } from './outlook';
 import { blocksWhole, judge, judgeStop, judgeWholeService, Refusal } from './policy';
@@ -29,6 +29,10 @@ export interface Lookup {
   view: View;
   trace: Trace;
   signal: AbortSignal;
+}
+
+export function startLookup(view: View, signal: AbortSignal): Lookup {
+  return { view, signal, trace: { server: '', tool: '' } };
 }
 
 /** A name or URI that leads nowhere. */
@@ -96,6 +100,11 @@ export function refuseIfStopped({ outlook }: View): void {
   if (stop) throw new Refusal(stop);
 }
 
+/** On a service's own endpoint, a name has no prefix. */
+export function readName({ visitor: { only } }: View, name: string): QualifiedName | undefined {
+  return only === undefined ? readQualifiedName(name) : { server: only, rest: name, published: false };
+}
+
 export function requireString(params: JsonObject, field: string): string {
   const value = params[field];
   if (typeof value !== 'string' || value === '') throw new HubError('invalid', `"${field}" must be a string.`);
@@ -114,8 +123,7 @@ async function resolveName<Item extends Tool | Prompt>(
   name: string,
   kind: NameKind<Item>,
 ): Promise<{ placement: Placement; offering: Offering; own: Item }> {
-  const { only } = view.visitor;
-  const parts = only === undefined ? readQualifiedName(name) : { server: only, rest: name, published: false };
+  const parts = readName(view, name);
   if (!parts) throw new HubError('invalid', `Unknown ${kind.noun} "${name}". Write it as service__${kind.noun}.`);
   trace.server = parts.server;
   trace.tool = parts.rest;

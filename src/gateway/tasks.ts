@@ -1,15 +1,18 @@
 import { HubError } from '../model/errors';
-import { isJsonObject, type Catalog, type JsonObject, type McpMessage } from '../model/mcp';
+import { isJsonObject, metaOf, type Catalog, type JsonObject, type McpMessage } from '../model/mcp';
 import { trim } from '../platform/memo';
 import type { Channel } from './channel';
 import { exchangeFor } from './exchange';
+import type { Placement } from './outlook';
 import { refuseIfDenied, refuseIfStopped, requireString, type Target } from './targets';
 import type { View } from './view';
 
 // Tasks of the 2025-11-25 revision: a call that returns at once, and whose result is fetched later.
 
 const TASKS_REMEMBERED = 1_000;
+const RELATED_TASK = 'io.modelcontextprotocol/related-task';
 
+export const TASK_STATUS = 'notifications/tasks/status';
 export const TASK_CAPABILITY = { list: {}, cancel: {}, requests: { tools: { call: {} } } };
 
 export function runsTasks({ capabilities }: Catalog): boolean {
@@ -22,22 +25,30 @@ export class Tasks {
 
   constructor(private readonly view: View) {}
 
-  /** Takes note of a call's result if it announces a task. An id that another service has used gets a prefix. */
-  adopt(target: Target, { task }: JsonObject): void {
-    if (!isJsonObject(task) || typeof task.taskId !== 'string') return;
-    const ownId = task.taskId;
-    const holder = this.started.get(ownId)?.target.placement.service.id ?? target.placement.service.id;
-    const id = holder === target.placement.service.id ? ownId : `${target.placement.prefix}__${ownId}`;
-    task.taskId = id;
-    this.started.set(id, { target, ownId });
+  /** Takes note of a call's result if it announces a task, and gives that result as the agent gets it. */
+  adopt(target: Target, result: JsonObject): JsonObject {
+    const { task } = result;
+    const shown = withRelatedTask(result, (ownId) => this.idFor(target.placement, ownId));
+    if (!isJsonObject(task) || typeof task.taskId !== 'string') return shown;
+    const taskId = this.idFor(target.placement, task.taskId);
+    this.started.set(taskId, { target, ownId: task.taskId });
     trim(this.started, TASKS_REMEMBERED);
+    return { ...shown, task: { ...task, taskId } };
   }
 
-  /** The id under which the agent knows a service's task, if the task is its own. */
-  idOf(serviceId: string, ownId: unknown): string | undefined {
-    return [...this.started].find(
-      ([, task]) => task.ownId === ownId && task.target.placement.service.id === serviceId,
-    )?.[0];
+  owns(from: Placement, ownId: unknown): boolean {
+    return typeof ownId === 'string' && this.started.has(this.idFor(from, ownId));
+  }
+
+  /** A service's notification or question, with its tasks under the ids that the agent knows. */
+  forAgent(from: Placement, { method, params }: McpMessage): McpMessage {
+    const shown = params && withRelatedTask(params, (ownId) => this.idFor(from, ownId));
+    if (method !== TASK_STATUS || typeof shown?.taskId !== 'string') return { method, params: shown };
+    return { method, params: { ...shown, taskId: this.idFor(from, shown.taskId) } };
+  }
+
+  forService(answer: unknown): unknown {
+    return isJsonObject(answer) ? withRelatedTask(answer, (id) => this.started.get(id)?.ownId ?? id) : answer;
   }
 
   /** Each request is authorized as the call that started its task would be now. */
@@ -51,11 +62,20 @@ export class Tasks {
     refuseIfStopped(view);
     authorize();
 
-    const { service, caller } = view.outlook.refind(target.placement);
+    const placement = view.outlook.refind(target.placement);
     const request = { method, params: { ...params, taskId: ownId } };
-    const result = await view.context.pool.request(service, caller, request, exchangeFor(channel, authorize));
+    const exchange = exchangeFor(channel, placement, authorize);
+    const result = await view.context.pool.request(placement.service, placement.caller, request, exchange);
     const failed = result.isError === true || result.status === 'failed';
-    return { ...(failed ? view.context.redactor.value(result) : result), ...('taskId' in result && { taskId: id }) };
+    const shown = withRelatedTask(failed ? view.context.redactor.value(result) : result, () => id);
+    return 'taskId' in shown ? { ...shown, taskId: id } : shown;
+  }
+
+  /** An id that another service has used gets a prefix. */
+  private idFor({ service, prefix }: Placement, ownId: string): string {
+    const prefixed = `${prefix}__${ownId}`;
+    const holder = this.started.get(ownId)?.target.placement.service ?? service;
+    return holder.id === service.id && !this.started.has(prefixed) ? ownId : prefixed;
   }
 
   /** A task that its service has forgotten is left out. */
@@ -67,4 +87,11 @@ export class Tasks {
       tasks: (await Promise.allSettled(states)).flatMap((state) => (state.status === 'fulfilled' ? [state.value] : [])),
     };
   }
+}
+
+function withRelatedTask(body: JsonObject, rename: (id: string) => string): JsonObject {
+  const meta = metaOf(body);
+  const related = meta?.[RELATED_TASK];
+  if (!isJsonObject(related) || typeof related.taskId !== 'string') return body;
+  return { ...body, _meta: { ...meta, [RELATED_TASK]: { ...related, taskId: rename(related.taskId) } } };
 }

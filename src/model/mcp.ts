@@ -53,6 +53,10 @@ export interface McpMessage {
   params?: JsonObject;
 }
 
+export function metaOf({ _meta }: JsonObject): JsonObject | undefined {
+  return isJsonObject(_meta) ? _meta : undefined;
+}
+
 /** The requests that are governed, counted and audited. */
 export const CALL_METHODS: ReadonlySet<string> = new Set(['tools/call', 'prompts/get', 'resources/read']);
 

@@ -58,6 +58,10 @@ describe('what an agent can make the hub hold', () => {
       /large requests/,
     );
     assert.equal((await restCall(hub, agent, { tool: 'mock.echo', params: { text } })).status, 503);
+    assert.deepEqual(
+      (await hub.audited()).map(({ server, tool, outcome }) => [server, tool, outcome]),
+      Array.from({ length: 2 }, () => ['mock', 'echo', 'limited']),
+    );
     assert.equal((await restCall(hub, agent, { tool: 'mock.echo' })).status, 200);
     for (const { id } of await hub.call('approval.list', {})) await hub.call('approval.answer', { id, answer: 'deny' });
     await Promise.all(waiting);

@@ -150,6 +150,21 @@ describe('agents', () => {
     );
   });
 
+  it('counts no call that is refused once its server has started', async () => {
+    const toolsFile = join(scratchFolder(), 'tools.json');
+    writeFileSync(toolsFile, JSON.stringify([tool('read', { annotations: { readOnlyHint: true } })]));
+    const { hub } = await setUp({ toolsFile });
+    const reader = await hub.addAgent('reader', { readOnly: true, callsPerDay: 2 });
+    const status = async () => (await restCall(hub, reader, { tool: 'mock.read' })).status;
+    assert.equal(await status(), 200);
+    await hub.close();
+
+    writeFileSync(toolsFile, JSON.stringify([tool('read')]));
+    const next = await startHub({ home: hub.home, port: hub.port });
+    assert.equal(await status(), 403);
+    assert.equal((await next.call('agent.list', {})).find(({ id }) => id === reader.id)?.callsToday, 1);
+  });
+
   it('stops one agent or all, running calls too', async () => {
     const { hub, journal, token } = await setUp();
     const other = await hub.addAgent('other');

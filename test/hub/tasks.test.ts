@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { connectAgent } from '../support/agents';
+import { eventually } from '../support/eventually';
 import { cleanUp, startHub } from '../support/hub';
 import { Journal } from '../support/mock';
 
@@ -44,5 +45,24 @@ describe('tasks', () => {
       journal.received('tasks/get').map(({ params }) => params.taskId),
       ['1'],
     );
+  });
+
+  it('keep such an id in all that a service says of them during a call', async () => {
+    const hub = await startHub();
+    for (const slug of ['one', 'two']) await hub.addMock(slug, { capabilities });
+    const asked: any[] = [];
+    const answer = ({ params }) => (asked.push(params), { action: 'decline', _meta: params._meta });
+    const agent = await connectAgent(hub, await hub.addAgent(), { capabilities: { elicitation: {} }, answer });
+    await start(agent, 'one__result');
+    const taskId = await start(agent, 'two__result');
+    const about = (id: string) => ({ 'io.modelcontextprotocol/related-task': { taskId: id } });
+
+    await agent.call('two__notify', { method: 'notifications/tasks/status', params: { taskId: '1' } });
+    await eventually(() => assert.deepEqual(agent.notified('tasks/status')[0]?.params, { taskId }));
+    const params = { message: '?', requestedSchema: { type: 'object', properties: {} }, _meta: about('1') };
+    const answered = await agent.data('two__ask', { method: 'elicitation/create', params });
+    assert.deepEqual([asked[0]._meta, answered.answer._meta], [about(taskId), about('1')]);
+    const result = await agent.call('two__result', { result: { content: [], _meta: about('1') } });
+    assert.deepEqual(result._meta, about(taskId));
   });
 });

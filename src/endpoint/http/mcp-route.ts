@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { Gateway } from '../../gateway/gateway';
-import { CALL_METHODS, RPC, RpcError } from '../../model/mcp';
+import { isCall } from '../../gateway/invocation';
+import { RPC, RpcError } from '../../model/mcp';
 import type { Conversations } from '../mcp/conversations';
 import { claimsEnvelope, readEnvelope } from '../mcp/envelope';
 import { Line } from '../mcp/line';
@@ -119,7 +120,7 @@ export class McpRoute {
   ): Promise<void> {
     const envelope = readEnvelope(request.params);
     checkStandardHeaders(http, request, envelope);
-    if (!CALL_METHODS.has(request.method)) this.assertServiceKnown(arrival);
+    if (!isCall(request.method)) this.assertServiceKnown(arrival);
     const conversation = this.conversations.modern(JSON.stringify([arrival, envelope.capabilities]), arrival);
     responder.statusFor = modernStatus;
     responder.checkCall = ({ inputSchema }) => checkParamHeaders(http, inputSchema, request.params.arguments);

@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
-import { CALL_METHODS, RPC, RpcError, type JsonObject } from '../../model/mcp';
+import { isCall, targetOf } from '../../gateway/invocation';
+import { RPC, RpcError, type JsonObject } from '../../model/mcp';
 import { paramHeaders } from '../../upstream/session/param-headers';
 import { assertSupported, type Envelope } from '../mcp/envelope';
 import type { InboundRequest } from '../mcp/wire';
-import { targetOf } from '../tap';
 import { header } from './request';
 
 // In the modern era, headers repeat parts of the body for proxies to route by. The two must agree.
@@ -16,7 +16,7 @@ export function checkStandardHeaders(
   check(http, 'mcp-protocol-version', envelope.version);
   assertSupported(envelope);
   check(http, 'mcp-method', method);
-  if (CALL_METHODS.has(method)) check(http, 'mcp-name', targetOf(params));
+  if (isCall(method)) check(http, 'mcp-name', targetOf(params));
 }
 
 export function checkParamHeaders(http: IncomingMessage, inputSchema: JsonObject, input: unknown): void {

@@ -43,15 +43,13 @@ export class RestRoute {
     responder.onHangUp = () => channel.controller.abort(new HubError('cancelled', 'The agent hung up.'));
 
     const request = { method: 'tools/call', params: { name: tool, arguments: params ?? {} } } as const;
-    openRequests.hold(body.length);
-    try {
+    const invocation = { ...request, callId: callId ?? undefined };
+    await openRequests.hold(view, { ...invocation, text: body }, 1, async () => {
       const result = await new Tap(traffic, view).around(request, () =>
-        gateway.pipeline.run(view, { ...request, callId: callId ?? undefined }, channel),
+        gateway.pipeline.run(view, invocation, channel),
       );
       responder.json(200, toFrame({ success: true, result }));
-    } finally {
-      openRequests.release(body.length);
-    }
+    });
   }
 }
 

@@ -1,9 +1,9 @@
 import type { Channel } from '../../gateway/channel';
 import { HubError } from '../../model/errors';
-import type { JsonObject, McpMessage } from '../../model/mcp';
+import { metaOf, type JsonObject, type McpMessage } from '../../model/mcp';
+import { Cancellation } from '../../platform/cancellation';
 import type { Peer } from '../../upstream/types';
 import type { Reply } from './reply';
-import { metaOf } from './wire';
 
 /** What a call needs of the conversation that it belongs to. */
 export interface CallHost extends Peer {
@@ -15,7 +15,7 @@ export interface CallHost extends Peer {
 
 /** A request on its way through the gateway. The eras differ in how a service's questions reach the agent. */
 export abstract class AgentCall implements Channel {
-  readonly controller = new AbortController();
+  readonly controller = new Cancellation();
   readonly onProgress: Channel['onProgress'];
 
   constructor(

@@ -1,10 +1,10 @@
 import type { TrafficRing } from '../../activity/traffic';
 import { complete } from '../../gateway/completion';
 import type { Gateway } from '../../gateway/gateway';
+import { isCall } from '../../gateway/invocation';
 import type { ListKind, ListWatcher } from '../../gateway/list-watcher';
 import { assertListable, type Lists } from '../../gateway/lists';
 import type { Visitor } from '../../gateway/outlook';
-import type { Tasks } from '../../gateway/tasks';
 import type { View } from '../../gateway/view';
 import type { SessionInfo } from '../../model/control/agents';
 import { HubError } from '../../model/errors';
@@ -16,8 +16,6 @@ import type { AgentCall, CallHost } from './agent-call';
 import { relayedParams, type Envelope } from './envelope';
 import { Reply, type Outlet } from './reply';
 import type { Inbound, InboundRequest } from './wire';
-
-const MAX_OPEN_REQUESTS = 4_096;
 
 const LISTS = new Map<string, [ListKind, 'tools' | 'prompts' | 'resources' | 'resourceTemplates']>([
   ['tools/list', ['tools', 'tools']],
@@ -78,18 +76,10 @@ export abstract class Conversation implements CallHost {
     const reply = new Reply(request, envelope, outlet, this.tap, this.forgetReply);
     this.replies.add(reply);
     outlet.onRevoke = () => reply.cancel();
-    let held = 0;
     try {
-      if (this.replies.size > MAX_OPEN_REQUESTS) {
-        throw new HubError('limited', `At most ${MAX_OPEN_REQUESTS} requests can be open at once. Wait for some.`);
-      }
-      this.openRequests.hold(request.text.length);
-      held = request.text.length;
-      await this.serve(reply);
+      await this.openRequests.hold(this.view, request, this.replies.size, () => this.serve(reply));
     } catch (error) {
       reply.error(error);
-    } finally {
-      this.openRequests.release(held);
     }
   }
 
@@ -119,23 +109,16 @@ export abstract class Conversation implements CallHost {
     this.view.close();
   }
 
-  protected serveCommon(reply: Reply, tasks?: Tasks): Promise<void> {
+  protected serveCommon(reply: Reply): Promise<void> {
     const { method } = reply.request;
     const { gateway, view } = this;
     const params = relayedParams(reply.request.params);
-    switch (method) {
-      case 'tools/call':
-        return this.forward(reply, (call) =>
-          gateway.searchMode.call(view, { method, params, tasks, check: reply.outlet.checkCall }, call),
-        );
-      case 'prompts/get':
-      case 'resources/read':
-        return this.forward(reply, (call) => gateway.pipeline.run(view, { method, params }, call));
-      case 'completion/complete':
-        return this.forward(reply, (call) => this.scrubbing(complete(view, params, call)));
-      default:
-        return this.list(reply);
+    if (isCall(method)) {
+      const invocation = { method, params, check: reply.outlet.checkCall };
+      return this.forward(reply, (call) => gateway.searchMode.call(view, invocation, call));
     }
+    if (method !== 'completion/complete') return this.list(reply);
+    return this.forward(reply, (call) => this.scrubbing(complete(view, params, call)));
   }
 
   /** For work that reaches a service outside the pipeline, whose errors may quote a secret. */
@@ -157,6 +140,7 @@ export abstract class Conversation implements CallHost {
     } catch (error) {
       call.conclude((latest) => latest.error(error));
     }
+    call.controller.release();
   }
 
   protected lists(kind: ListKind): Promise<Lists> {

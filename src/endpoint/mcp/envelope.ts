@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { describeIssue } from '../../model/errors';
-import { logLevelSchema, RPC, RpcError, type JsonObject } from '../../model/mcp';
-import { capabilitiesSchema, clientInfoSchema, META, metaOf, MODERN_VERSION } from './wire';
+import { logLevelSchema, metaOf, RPC, RpcError, type JsonObject } from '../../model/mcp';
+import { capabilitiesSchema, clientInfoSchema, META, MODERN_VERSION } from './wire';
 
 const envelopeSchema = z.object({
   [META.protocolVersion]: z.string(),

@@ -1,11 +1,11 @@
 import type { Parts } from '../../gateway/lists';
 import { UnknownName } from '../../gateway/targets';
 import { HubError, messageOf, type ErrorCode } from '../../model/errors';
-import { isJsonObject, RPC, RpcError, type JsonObject } from '../../model/mcp';
+import { isJsonObject, metaOf, RPC, RpcError, type JsonObject } from '../../model/mcp';
 import { IMPLEMENTATION } from '../../model/product';
 import { stringifyRelayed } from '../../platform/long-integers';
 import { memoByObject } from '../../platform/memo';
-import { META, metaOf } from './wire';
+import { META } from './wire';
 
 /** How the two eras of the protocol put the same answer. */
 export interface Era {

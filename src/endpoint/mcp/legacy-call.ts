@@ -1,14 +1,17 @@
+import type { Tasks } from '../../gateway/tasks';
 import type { JsonObject, McpMessage } from '../../model/mcp';
 import { AgentCall, type CallHost } from './agent-call';
 import type { Outlet, Reply } from './reply';
 
 export interface LegacyHost extends CallHost {
   readonly logLevel: string | undefined;
+  readonly tasks: Tasks;
   askThrough(outlet: Outlet, request: McpMessage, signal: AbortSignal): Promise<JsonObject>;
 }
 
 /** Pushes a service's questions to the agent, on the stream of the call that raised them. */
 export class LegacyCall extends AgentCall {
+  readonly tasks: Tasks;
   private readonly asking = new Set<AbortController>();
 
   constructor(
@@ -16,6 +19,7 @@ export class LegacyCall extends AgentCall {
     reply: Reply,
   ) {
     super(session, reply, session.logLevel);
+    this.tasks = session.tasks;
   }
 
   async ask(requests: Record<string, McpMessage>, signal: AbortSignal): Promise<JsonObject> {

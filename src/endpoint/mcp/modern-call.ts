@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { targetOf } from '../../gateway/invocation';
 import { HubError } from '../../model/errors';
 import { isJsonObject, RPC, RpcError, type JsonObject, type McpMessage } from '../../model/mcp';
 import { unlessAborted } from '../../platform/waiting';
-import { targetOf } from '../tap';
 import { AgentCall, type CallHost } from './agent-call';
 import { missingCapability } from './questions';
 import type { Reply } from './reply';

@@ -6,11 +6,11 @@ import { Lists } from '../../gateway/lists';
 import { Subscriptions } from '../../gateway/subscriptions';
 import type { SessionInfo } from '../../model/control/agents';
 import { parseInput } from '../../model/errors';
-import { RPC, RpcError, type JsonObject, type McpMessage } from '../../model/mcp';
+import { metaOf, RPC, RpcError, type JsonObject, type McpMessage } from '../../model/mcp';
 import { Conversation } from './conversation';
 import { ModernCall, ParkedCalls } from './modern-call';
 import type { Reply } from './reply';
-import { META, metaOf, MODERN_VERSION } from './wire';
+import { META, MODERN_VERSION } from './wire';
 
 const listenSchema = z.object({
   notifications: z.object({

@@ -1,5 +1,5 @@
+import type { Invocation } from '../../gateway/invocation';
 import type { Parts } from '../../gateway/lists';
-import type { Invocation } from '../../gateway/pipeline';
 import type { JsonObject, McpMessage } from '../../model/mcp';
 import { stringifyRelayed } from '../../platform/long-integers';
 import { toFrame, type Frame } from '../frame';

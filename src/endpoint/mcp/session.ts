@@ -5,7 +5,7 @@ import { covers } from '../../gateway/policy';
 import type { RootClaims } from '../../gateway/roots';
 import { Subscriptions } from '../../gateway/subscriptions';
 import { requireString } from '../../gateway/targets';
-import { Tasks } from '../../gateway/tasks';
+import { TASK_STATUS, Tasks } from '../../gateway/tasks';
 import type { SessionInfo } from '../../model/control/agents';
 import { parseInput } from '../../model/errors';
 import { logLevelSchema, RPC, RpcError, type JsonObject, type McpMessage } from '../../model/mcp';
@@ -26,11 +26,11 @@ const ROOTS_WITHDRAWN_MS = 60_000;
 
 /** A session of the eras before 2026-07-28. All that it must not forget is in its record, which outlives the hub. */
 export class Session extends Conversation implements LegacyHost {
+  readonly tasks = new Tasks(this.view);
   private readonly questions = new Questions(this.tap);
   private readonly subscriptions = new Subscriptions(this.view, this, (params) =>
     this.push({ method: 'notifications/resources/updated', params }),
   );
-  private readonly tasks = new Tasks(this.view);
   /** For what belongs to no request. */
   private stream: Outlet | undefined;
   private readonly unannounced = new Set<ListKind>();
@@ -87,13 +87,10 @@ export class Session extends Conversation implements LegacyHost {
 
   notify(service: Service, notification: McpMessage): void {
     const { outlook } = this.view;
-    if (!outlook.placementOf(service) || !covers(outlook.agent, service.slug)) return;
-    if (notification.method === 'notifications/tasks/status') {
-      const taskId = this.tasks.idOf(service.id, notification.params?.taskId);
-      if (taskId) this.push({ ...notification, params: { ...this.scrub(notification.params), taskId } });
-      return;
-    }
-    const screened = this.screen(notification, this.logLevel);
+    const placement = outlook.placementOf(service);
+    if (!placement || !covers(outlook.agent, service.slug)) return;
+    if (notification.method === TASK_STATUS && !this.tasks.owns(placement, notification.params?.taskId)) return;
+    const screened = this.screen(this.tasks.forAgent(placement, notification), this.logLevel);
     if (screened) this.push(screened);
   }
 
@@ -160,7 +157,7 @@ export class Session extends Conversation implements LegacyHost {
   private serveInScope(reply: Reply): Promise<void> {
     const { method, params } = reply.request;
     if (method === 'resources/subscribe' || method === 'resources/unsubscribe') return this.changeSubscription(reply);
-    if (!/^tasks\/(get|result|list|cancel)$/.test(method)) return this.serveCommon(reply, this.tasks);
+    if (!/^tasks\/(get|result|list|cancel)$/.test(method)) return this.serveCommon(reply);
     return this.forward(reply, (call) =>
       this.scrubbing(this.tasks.request({ method, params: relayedParams(params) }, call)),
     );

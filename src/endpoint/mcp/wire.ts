@@ -93,7 +93,3 @@ export function parseInbound(text: string): Inbound {
 export function errorFrame(id: RequestId | null, { code, message, data }: RpcError): string {
   return stringifyRelayed({ jsonrpc: '2.0', id, error: { code, message, data } });
 }
-
-export function metaOf({ _meta }: JsonObject): JsonObject | undefined {
-  return isJsonObject(_meta) ? _meta : undefined;
-}

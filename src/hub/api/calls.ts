@@ -1,8 +1,8 @@
 import { Tap } from '../../endpoint/tap';
 import { oneWayChannel } from '../../gateway/channel';
 import { PATIENCE } from '../../gateway/discovery';
+import type { Invocation } from '../../gateway/invocation';
 import { Lists } from '../../gateway/lists';
-import type { Invocation } from '../../gateway/pipeline';
 import type { ControlCall, ControlConnection, HandlersOf } from '../../model/control/contract';
 import { toolEvents, type callMethods } from '../../model/control/tools';
 import type { Viewpoint } from '../../model/control/viewpoint';
@@ -32,10 +32,7 @@ export function callsApi(parts: HubParts): HandlersOf<typeof callMethods> {
     signal.addEventListener('abort', () =>
       channel.controller.abort(new HubError('cancelled', 'The call was cancelled.')),
     );
-    const run = (): Promise<JsonObject> =>
-      invocation.method === 'tools/call'
-        ? gateway.searchMode.call(view, invocation, channel)
-        : gateway.pipeline.run(view, invocation, channel);
+    const run = (): Promise<JsonObject> => gateway.searchMode.call(view, invocation, channel);
     try {
       // No secret leaves through the control API, not even in a result.
       return redactor.value(longIntegersAsText(await new Tap(traffic, view).around(invocation, run)));

@@ -4,7 +4,7 @@ import type { Offering } from '../../gateway/offering';
 import { exposes, isReadOnly, judgeStop, outOfScope, Refusal, serviceRule } from '../../gateway/policy';
 import { publish } from '../../gateway/publication';
 import { setAgentRule, setServiceRule } from '../../gateway/rule-edits';
-import { resolveTool } from '../../gateway/targets';
+import { resolveTool, startLookup } from '../../gateway/targets';
 import type { View } from '../../gateway/view';
 import type { Verdict } from '../../model/agent';
 import type { HandlersOf } from '../../model/control/contract';
@@ -102,7 +102,7 @@ function toolInfo(offering: Offering, { own, shown }: { own: Tool; shown: Tool }
 /** Takes the same steps as a call would, short of making it. */
 async function explain({ gateway, store }: HubParts, view: View, name: string, signal: AbortSignal): Promise<Verdict> {
   try {
-    return (await resolveTool({ view, signal, trace: { server: '', tool: '' } }, name)).judge();
+    return (await resolveTool(startLookup(view, signal), name)).judge();
   } catch (error) {
     if (!(error instanceof Refusal)) throw gateway.pipeline.scrubbed(error);
     if (error.verdict.rule !== 'out-of-scope') return error.verdict;
