@@ -25,7 +25,7 @@ export class HubLog {
       // Not recursive: a state folder that the user has deleted stays deleted.
       if (!existsSync(dirname(file))) mkdirSync(dirname(file), 0o700);
       if (size !== undefined && size > MAX_FILE_BYTES) renameSync(file, `${file}.1`);
-      const entry = this.scrub(text).slice(0, MAX_ENTRY_LENGTH);
+      const entry = text.slice(0, MAX_ENTRY_LENGTH);
       appendFileSync(file, `${new Date().toISOString()} ${this.hub.id} ${entry}\n`, { mode: 0o600 });
     } catch {
       // A full disk must not stop the hub, and there is nowhere else to say so.
@@ -38,12 +38,12 @@ export class HubLog {
 
   /** Why the hub is ending. The first line is what windows show. */
   failure(reason: string): void {
-    this.note(FAILED + reason);
+    this.note(FAILED + this.scrub(reason));
   }
 
   /** An error that nothing expected, and that the hub survived. */
   fault(error: unknown): void {
-    this.note(`fault: ${stackOf(error)}`);
+    this.note(`fault: ${this.scrub(stackOf(error))}`);
   }
 }
 

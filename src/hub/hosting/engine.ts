@@ -7,8 +7,6 @@ import type { Govern } from './tenure';
 
 export const govern: Govern = async (tenure) => {
   const { home, host, port } = tenure.orders;
-  // The first list waits for the login shell, which can run while the hub starts. A command may need neither.
-  if (host !== 'command') void loginVariables();
   if (host === 'bridge') {
     // Some tools give their bridge almost no variables, so its hub would lack the user's own, such as the vault's key.
     for (const [name, value] of Object.entries(await loginVariables())) process.env[name] ??= value;
