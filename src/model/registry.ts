@@ -29,7 +29,6 @@ export const workspaceSchema = z.strictObject({
   name: z.string(),
   folders: z.array(z.string()).describe('Empty while the workspace is untrusted.'),
 });
-export type Workspace = z.infer<typeof workspaceSchema>;
 
 export const registrySchema = z.strictObject({
   $schema: z.string().default('./registry.schema.json'),

@@ -71,7 +71,7 @@ export function vaultNameFor(serviceId: string, { kind, name }: MissingValue): s
   return kind === 'vault' ? name : `${serviceId}/unset/${name}`;
 }
 
-export const instanceSchema = z.object({
+const instanceSchema = z.object({
   pid: z.number().optional(),
   project: z.string().optional(),
   runningCalls: z.number(),

@@ -12,7 +12,7 @@ const SLOTS = 8;
  * Writes ever higher numbers to a few slots through the hub, without pause, so that kills land in the middle of writes.
  * Before each write it reads the slot from disk: it must hold the last acknowledged number, or one whose fate is unknown.
  */
-export class Writer {
+class Writer {
   acknowledged = 0;
   interrupted = 0;
   private readonly possible = Array.from({ length: SLOTS }, (): (number | undefined)[] => [undefined]);
