@@ -24,8 +24,14 @@ export function wire(parts: HubParts): void {
     remotes.proxy = gateway.windows.all.findLast(({ proxy }) => proxy)?.proxy;
   });
 
-  for (const source of [store.problemChanged, audit.problemChanged, port.changed])
+  for (const source of [
+    store.problemChanged,
+    audit.problemChanged,
+    gateway.context.fileProblems.changed,
+    port.changed,
+  ]) {
     source.on(() => audience.announce('status'));
+  }
   pool.healthChanged.on(() => audience.announce('status', 'services'));
   pool.catalogChanged.on(() => audience.announce('services', 'tools'));
   gateway.context.history.changed.on(() => audience.announce('services', 'tools'));

@@ -12,10 +12,7 @@ import { toolLimit } from './clients';
 import { placeService, viewFrom } from './lookup';
 
 export function problemsOf({ audit, gateway, store }: HubParts): Problem[] {
-  const { history, quotas } = gateway.context;
-  return [store.problem, audit.problem, quotas.problem, ...history.problems.values()].filter(
-    (each) => each !== undefined,
-  );
+  return [store.problem, audit.problem, ...gateway.context.fileProblems.values()].filter((each) => each !== undefined);
 }
 
 /** Checks the whole chain, from the state folder to each AI tool. Starts no service. */
