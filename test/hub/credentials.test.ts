@@ -77,6 +77,17 @@ describe('credentials through the hub', () => {
     assert.deepEqual(await hub.call('secret.list', {}), []);
   });
 
+  it('keeps the old secret when an edit that replaces it is refused', async () => {
+    const hub = await startHub();
+    const withToken = (TOKEN) => mockStdio({}, { env: { TOKEN } });
+    await hub.addMock('taken');
+    await hub.call('service.add', { slug: 'local', connection: withToken('old-value') });
+    const changes = { slug: 'taken', connection: withToken('new-value') };
+    await assert.rejects(hub.call('service.update', { service: 'local', changes }), { code: 'conflict' });
+    const { text } = await restCall(hub, await hub.addAgent(), { tool: 'local.whoami' });
+    assert.equal(JSON.parse(text).result.structuredContent.env.TOKEN, 'old-value');
+  });
+
   it('gives a rotated vault entry to every service that uses it', async () => {
     const mock = await startMockRemote();
     afterTest(() => mock.close());

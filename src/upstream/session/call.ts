@@ -1,12 +1,9 @@
 import { HubError } from '../../model/errors';
 import type { JsonObject, McpMessage } from '../../model/mcp';
+import { Cancellation } from '../../platform/cancellation';
 import { abortReason } from '../errors';
 import { inSeconds } from '../timings';
 import type { Exchange } from '../types';
-
-// Making an AbortSignal costs as much as all the rest of the pool's work on a call, so those never fired are reused.
-const spareControllers: AbortController[] = [];
-const MAX_SPARES = 64;
 
 /** One forwarded request while it runs. It ends when the agent cancels, or when the service is silent for too long. */
 export class Call {
@@ -19,7 +16,7 @@ export class Call {
   private pauses = 0;
   /** Whether anything but the SDK, which tidies up after itself, may still be listening to the signal. */
   private signalLent = false;
-  private readonly controller = spareControllers.pop() ?? new AbortController();
+  private readonly controller = new Cancellation();
   private readonly timer: NodeJS.Timeout;
   private readonly cancel = (): void => this.abort(abortReason(this.exchange.signal));
 
@@ -76,7 +73,6 @@ export class Call {
   end(): void {
     clearTimeout(this.timer);
     this.exchange.signal.removeEventListener('abort', this.cancel);
-    const reusable = !this.signal.aborted && !this.signalLent;
-    if (reusable && spareControllers.length < MAX_SPARES) spareControllers.push(this.controller);
+    if (!this.signalLent) this.controller.release();
   }
 }
