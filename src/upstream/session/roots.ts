@@ -14,13 +14,16 @@ export function listRoots(folders: readonly string[]): JsonObject {
 
 /** The roots that a legacy service is given when it asks. */
 export class OfferedRoots {
-  private answeredAt: number | undefined;
+  private asked = false;
   private onAsked: (() => void) | undefined;
 
-  constructor(private folders: readonly string[]) {}
+  constructor(
+    private folders: readonly string[],
+    private readonly ping: () => Promise<unknown>,
+  ) {}
 
   answer(): JsonObject {
-    this.answeredAt = performance.now();
+    this.asked = true;
     this.onAsked?.();
     return listRoots(this.folders);
   }
@@ -34,14 +37,16 @@ export class OfferedRoots {
 
   /** After a change: waits for a service that cares about roots to fetch them. */
   async fetched(): Promise<void> {
-    if (this.answeredAt === undefined) return;
+    if (!this.asked) return;
     await atMost(ASK_PATIENCE_MS, new Promise<void>((resolve) => (this.onAsked = resolve)));
     await this.digested();
   }
 
   /** Nothing says when a service has taken its roots in, and a call that overtakes them is judged by the old ones. */
   async digested(): Promise<void> {
-    const wait = (this.answeredAt ?? -Infinity) + DIGEST_MS - performance.now();
-    if (wait > 0) await sleep(wait);
+    if (!this.asked) return;
+    // The pause counts from when the service has read the answer, which on a busy machine is long after it was given.
+    await atMost(ASK_PATIENCE_MS, this.ping());
+    await sleep(DIGEST_MS);
   }
 }

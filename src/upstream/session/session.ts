@@ -57,7 +57,7 @@ export class Session {
   ) {
     const { placement, context, slug } = setup;
     this.audience = new Audience(() => owner.service(), placement.shared, context.logLevels);
-    this.roots = new OfferedRoots(placement.roots);
+    this.roots = new OfferedRoots(placement.roots, () => this.ping());
     this.line = new Line(setup, dialect, {
       request: (request, signal) => this.answer(request, signal),
       notification: (notification) => this.deliver(notification),
@@ -203,9 +203,7 @@ export class Session {
   /** Tells a slow call from a hung service. Any answer will do, even an error. */
   private probe(): void {
     if (this.probing) return;
-    const { client } = this.line;
-    const request = { method: client.modern ? 'server/discover' : 'ping' };
-    this.probing = client.relay(request, { timeout: this.setup.context.timings.probeMs }).then(
+    this.probing = this.ping().then(
       () => void (this.probing = undefined),
       (error: unknown) => {
         if (serviceError(error)) this.probing = undefined;
@@ -213,6 +211,12 @@ export class Session {
       },
     );
     this.holdFor(this.probing);
+  }
+
+  private ping(): Promise<JsonObject> {
+    const { client } = this.line;
+    const request = { method: client.modern ? 'server/discover' : 'ping' };
+    return client.relay(request, { timeout: this.setup.context.timings.probeMs });
   }
 
   private listFailed(name: ListName, error: unknown): void {

@@ -15,7 +15,7 @@ import { groupsUnder } from '../../../src/upstream/process/tree';
 import { ServiceLog } from '../../../src/upstream/service-log';
 import { eventually } from '../../support/eventually';
 import { isRunning, MOCK_SERVER } from '../../support/mock';
-import { testPools } from '../../support/mock-pool';
+import { newCaller, testPools } from '../../support/mock-pool';
 import { holds } from '../../support/property';
 import { scratchFolder } from '../../support/scratch-home';
 
@@ -144,6 +144,12 @@ describe("a server's output", () => {
     await assert.rejects(t.call(service, 'deep'), { code: 'limited', message: /deeper than 256/ });
     await assert.rejects(t.call(service, 'huge'), { code: 'limited', message: /more than 64 MiB/ });
     assert.deepEqual(await t.call(service, 'ok'), { pid });
+  });
+
+  it('may be late to read its roots, and still has them by the first call', async () => {
+    const t = newPool();
+    const { roots } = await t.call(t.add(RAW), 'roots', {}, { caller: newCaller({ project: scratchFolder() }) });
+    assert.equal(roots?.length, 1);
   });
 
   it('is read only so fast when it floods', async () => {
