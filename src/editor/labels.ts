@@ -78,10 +78,6 @@ export const RULES: Record<ToolRule, { label: string; icon: string }> = {
   block: { label: 'blocked', icon: 'circle-slash' },
 };
 
-export function isOverToolLimit({ mode, cost }: AgentSummary): boolean {
-  return mode === 'full' && cost?.toolLimit !== undefined && cost.tools > cost.toolLimit;
-}
-
 export function agentSummary({ stopped, mode, readOnly, cost }: AgentSummary): string {
   return dotted(
     stopped && 'stopped',

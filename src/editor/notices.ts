@@ -1,7 +1,6 @@
 import { ConfigurationTarget, Diagnostic, Disposable, languages, Uri, window, workspace } from 'vscode';
 import type { App } from './app';
-import { updateAgent } from './commands/agents';
-import { isOverToolLimit } from './labels';
+import { isOverToolLimit } from './hub/state';
 import { describeProblem, tokens } from './text';
 import { command, notify, offerOnce, rangeOf, reportProblems } from './ui/messages';
 
@@ -63,16 +62,16 @@ function offerBackground({ hub, context }: App): Disposable {
   );
 }
 
-function offerSearchMode(app: App): Disposable {
-  return app.state.agents.watch((agents) => {
+function offerSearchMode({ hub, state, context }: App): Disposable {
+  return state.agents.watch((agents) => {
     for (const agent of agents) {
       const { id, name, cost } = agent;
       if (!cost || !isOverToolLimit(agent) || !window.state.focused) continue;
       const message =
         `${name} is offered ${cost.tools} tools, but accepts only ${cost.toolLimit}. ` +
         `Search mode reaches them all for ${tokens(cost.searchTokens)} instead of ${tokens(cost.fullTokens)}.`;
-      offerOnce(app.context.globalState, `searchMode/${id}`, message, {
-        'Use Search Mode': () => updateAgent(app, agent, { mode: 'search' }),
+      offerOnce(context.globalState, `searchMode/${id}`, message, {
+        'Use Search Mode': () => hub.call('agent.update', { agent: id, changes: { mode: 'search' } }),
       });
     }
   });

@@ -1,5 +1,3 @@
-// First, as it has to run before any schema is made.
-import './configure-zod';
 import { type ExtensionContext, window, workspace as editorWorkspace } from 'vscode';
 import { HubLink } from '../control/link';
 import { messageOf } from '../model/errors';
@@ -7,16 +5,15 @@ import { portOverride } from '../platform/port-override';
 import { stateHome } from '../platform/state-home';
 import type { App } from './app';
 import { receiveApprovals } from './approvals';
+import { receiveSignIns } from './browser';
 import { serveChat } from './chat';
-import { receiveSignIns } from './commands/credentials';
 import { registerCommands } from './commands/register';
 import { ConfigChecks } from './config-checks';
 import { HubState } from './hub/state';
 import { Workspace } from './hub/workspace';
 import { giveNotices } from './notices';
 import { showStatus } from './status-bar';
-import { showAgents } from './trees/agents-view';
-import { showServices } from './trees/services-view';
+import { showAgents, showServices } from './trees/views';
 import { Documents } from './ui/documents';
 import { registerWebviews } from './webviews/register';
 

@@ -52,7 +52,7 @@ export const agentCommands: Commands = {
 };
 
 /** `null` restores a default. */
-export function updateAgent(
+function updateAgent(
   { hub }: App,
   { id }: AgentSummary,
   changes: { [Field in keyof AgentPolicy]?: AgentPolicy[Field] | null },

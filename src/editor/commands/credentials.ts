@@ -1,15 +1,14 @@
-import { type Disposable, env, UIKind, Uri, window } from 'vscode';
 import { mapTemplates } from '../../model/connection';
 import type { ServiceInfo } from '../../model/control/services';
 import { HubError } from '../../model/errors';
 import type { MissingValue } from '../../model/service';
 import { formatReference, referencesIn } from '../../model/template';
 import type { App } from '../app';
-import { confirm, mention, openInBrowser, reportError, withProgress } from '../ui/messages';
+import { openInBrowser, remoteRedirect } from '../browser';
+import { confirm, mention, withProgress } from '../ui/messages';
 import { askText, pickOne } from '../ui/prompts';
 import { type Commands, onService } from './targets';
 
-const CALLBACK_PATH = '/signed-in';
 const STORED = "It is kept in Patchbay's encrypted vault.";
 
 const remoteOnly: [(service: ServiceInfo) => boolean, string] = [
@@ -114,23 +113,4 @@ async function signIn(app: App, service: ServiceInfo): Promise<void> {
     await hub.call('login.wait', { login }, signal);
   });
   mention(`Signed in to ${service.slug}`);
-}
-
-/** In a remote window the browser cannot reach the hub's loopback, so the editor carries the answer. */
-async function remoteRedirect({ context }: App): Promise<string | undefined> {
-  if (!env.remoteName) return undefined;
-  const callback = Uri.from({ scheme: env.uriScheme, authority: context.extension.id, path: CALLBACK_PATH });
-  return (await env.asExternalUri(callback)).toString(true);
-}
-
-export function receiveSignIns({ hub }: App): Disposable {
-  return window.registerUriHandler({
-    handleUri: ({ scheme, path, query }) => {
-      if (path !== CALLBACK_PATH) return;
-      // On the desktop the query arrives decoded, so what was `%2B` or `%25` in a code has to be escaped again.
-      const encoded = env.uiKind === UIKind.Web ? query : query.replaceAll(/[%+#]/g, encodeURIComponent);
-      const callbackUrl = `${scheme}:${path}?${encoded}`;
-      hub.call('login.complete', { callbackUrl }).catch(reportError);
-    },
-  });
 }

@@ -1,40 +1,17 @@
 import { commands, Disposable } from 'vscode';
+import type manifest from '../../../package.json';
 import type { App } from '../app';
-import { reviewApprovals } from '../approvals';
-import { showMenu } from '../status-bar';
 import { reportError } from '../ui/messages';
-import { addServiceCommands } from './add-service';
-import { agentCommands } from './agents';
-import { clientCommands } from './clients';
-import { credentialCommands } from './credentials';
-import { hubCommands } from './hub';
-import { importCommands } from './import';
-import { serviceCommands } from './services';
-import { type Commands, toTarget } from './targets';
-import { toolCommands } from './tools';
 
+/** Registers what the manifest declares. Most windows never run a command, so their code loads with the first. */
 export function registerCommands(app: App): Disposable {
-  const all: Commands = {
-    ...addServiceCommands,
-    ...agentCommands,
-    ...clientCommands,
-    ...credentialCommands,
-    ...hubCommands,
-    ...importCommands,
-    ...serviceCommands,
-    ...toolCommands,
-    reviewApprovals,
-    showMenu,
-  };
+  // The editor gives the manifest without a type.
+  const { contributes } = app.context.extension.packageJSON as typeof manifest;
   return Disposable.from(
-    ...Object.entries(all).map(([name, run]) =>
-      commands.registerCommand(`patchbay.${name}`, async (argument: unknown) => {
-        try {
-          await run(app, toTarget(argument));
-        } catch (error) {
-          reportError(error);
-        }
-      }),
+    ...contributes.commands.map(({ command }) =>
+      commands.registerCommand(command, (argument: unknown) =>
+        import('./all').then(({ runCommand }) => runCommand(app, command, argument)).catch(reportError),
+      ),
     ),
   );
 }

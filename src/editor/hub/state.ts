@@ -12,6 +12,10 @@ import type { Workspace } from './workspace';
 /** `cost` is missing for an agent that is pinned to other folders. */
 export type AgentSummary = AgentInfo & { cost?: ContextCost };
 
+export function isOverToolLimit({ mode, cost }: AgentSummary): boolean {
+  return mode === 'full' && cost?.toolLimit !== undefined && cost.tools > cost.toolLimit;
+}
+
 const PASSED_OVER = 'passedOverServers';
 
 /** What this window knows of the hub. Every view renders from here, so that all show the same truth. */

@@ -4,11 +4,29 @@ import { describeConnection } from '../../model/connection';
 import type { ServiceInfo } from '../../model/control/services';
 import type { Catalog, Tool } from '../../model/mcp';
 import type { App } from '../app';
-import { processIds, ruleOf, RULES, serviceDetails, serviceSummary, STATES, tildify } from '../labels';
+import {
+  groupOf,
+  processIds,
+  ruleOf,
+  RULES,
+  SERVICE_GROUPS,
+  serviceDetails,
+  serviceSummary,
+  STATES,
+  tildify,
+} from '../labels';
 import { count, dotted, lines, shorten } from '../text';
 import { group, type Node, WARNING } from './tree';
 
-export function serviceNode(app: App, service: ServiceInfo): Node {
+export function serviceRows(app: App): Node[] {
+  return SERVICE_GROUPS.flatMap((label) => {
+    const members = (app.state.services.value ?? []).filter((service) => groupOf(service) === label);
+    const nodes = members.map((service) => serviceNode(app, service));
+    return group({ id: label, label, expanded: label !== 'Other Projects' }, nodes);
+  });
+}
+
+function serviceNode(app: App, service: ServiceInfo): Node {
   const { id, slug, enabled, health, connection, changedTools } = service;
   const { icon, color } = changedTools > 0 && !health.error ? WARNING : STATES[health.state];
   const projects = !service.inScope && service.scopes.map((scope) => basename(scope)).join(', ');

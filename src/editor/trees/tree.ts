@@ -1,5 +1,5 @@
 import {
-  type Disposable,
+  Disposable,
   EventEmitter,
   ThemeColor,
   ThemeIcon,
@@ -34,6 +34,12 @@ export interface Node extends Target {
   children?: () => Node[] | Promise<Node[]>;
 }
 
+interface Source {
+  roots(): Promise<Node[]>;
+  /** Starts to watch what the rows are made from. That costs the hub work, so it lasts only while the view shows. */
+  follow(refresh: () => void): Disposable[];
+}
+
 /** Shows nodes in a view. Children are made only when their parent is open, and all text stays text. */
 export class Tree implements TreeDataProvider<Node>, Disposable {
   readonly view: TreeView<Node>;
@@ -43,10 +49,11 @@ export class Tree implements TreeDataProvider<Node>, Disposable {
     (rows) => this.changed.fire(rows),
   );
   readonly onDidChangeTreeData = this.changed.event;
+  private following: Disposable | undefined;
 
   constructor(
     viewId: string,
-    private readonly roots: () => Node[],
+    private readonly source: Source,
   ) {
     this.view = window.createTreeView(viewId, { treeDataProvider: this, manageCheckboxStateManually: true });
     this.view.onDidChangeCheckboxState(({ items }) => {
@@ -60,10 +67,8 @@ export class Tree implements TreeDataProvider<Node>, Disposable {
     });
     this.view.onDidCollapseElement(({ element }) => this.branches.setCollapsed(element, true));
     this.view.onDidExpandElement(({ element }) => this.branches.setCollapsed(element, false));
-  }
-
-  refresh(): void {
-    void this.branches.update();
+    this.view.onDidChangeVisibility(() => this.followIfVisible());
+    this.followIfVisible();
   }
 
   getChildren(parent?: Node): Promise<Node[]> {
@@ -92,12 +97,21 @@ export class Tree implements TreeDataProvider<Node>, Disposable {
   }
 
   dispose(): void {
+    this.following?.dispose();
     this.view.dispose();
     this.changed.dispose();
   }
 
+  private followIfVisible(): void {
+    this.following?.dispose();
+    if (!this.view.visible) return;
+    const refresh = (): void => void this.branches.update();
+    this.following = Disposable.from(...this.source.follow(refresh));
+    refresh();
+  }
+
   private async load(parent: Node | undefined): Promise<Node[]> {
-    if (!parent) return this.roots();
+    if (!parent) return this.source.roots();
     try {
       return (await parent.children?.()) ?? [];
     } catch (error) {

@@ -1,4 +1,4 @@
-import { CancellationError, commands, env, type Memento, ProgressLocation, Range, Uri, window } from 'vscode';
+import { CancellationError, commands, type Memento, ProgressLocation, Range, Uri, window } from 'vscode';
 import { HubError, messageOf, type Problem } from '../../model/errors';
 import { count, describeProblem, plain, shorten } from '../text';
 import type { Documents } from './documents';
@@ -102,13 +102,6 @@ function openProblem(problem: Problem): Actions {
   const { file } = problem;
   if (!file) return {};
   return { 'Open File': () => window.showTextDocument(Uri.file(file), { selection: rangeOf(problem) }) };
-}
-
-/** Opens a web address that a server gave. False if the user declined. */
-export async function openInBrowser(url: string): Promise<boolean> {
-  if (!/^https?:\/\//i.test(url)) throw new HubError('invalid', `Only web addresses are opened, and not ${url}`);
-  // A `Uri` would decode the query and so break a nested URL. The editor also takes a string, and leaves that whole.
-  return env.openExternal(url as unknown as Uri);
 }
 
 /** One notification, however many problems there are. */

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import manifest from '../../../package.json';
+import { ALL_COMMANDS } from '../../../src/editor/commands/all';
 import { eventually } from '../../support/eventually';
 
 describe('the extension, from inside the editor', () => {
@@ -13,9 +14,16 @@ describe('the extension, from inside the editor', () => {
 
   before(() => vscode.extensions.getExtension(`${manifest.publisher}.${manifest.name}`)!.activate());
 
-  it('registers exactly the commands that it declares', async () => {
+  it('registers and implements exactly the commands that it declares', async () => {
+    const declared = manifest.contributes.commands.map(({ command }) => command).sort();
     const registered = (await vscode.commands.getCommands()).filter((id) => /^patchbay\.\w+$/.test(id));
-    assert.deepEqual(registered.sort(), manifest.contributes.commands.map(({ command }) => command).sort());
+    assert.deepEqual(registered.sort(), declared);
+    assert.deepEqual(
+      Object.keys(ALL_COMMANDS)
+        .map((name) => `patchbay.${name}`)
+        .sort(),
+      declared,
+    );
   });
 
   it("tells the hub the workspace's folders", () =>

@@ -1,36 +1,20 @@
 import { basename } from 'node:path';
-import { Disposable } from 'vscode';
 import { EDITOR_AGENT_ID } from '../../model/agent';
 import type { SessionInfo } from '../../model/control/agents';
 import type { ClientInfo } from '../../model/control/clients';
 import type { App } from '../app';
-import type { AgentSummary } from '../hub/state';
-import { agentDetails, agentSummary, costInBothModes, isOverToolLimit, ROOT_ORIGINS, tildify } from '../labels';
+import { type AgentSummary, isOverToolLimit } from '../hub/state';
+import { agentDetails, agentSummary, costInBothModes, ROOT_ORIGINS, tildify } from '../labels';
 import { count, dotted, lines, shorten } from '../text';
-import { group, type Node, Tree, WARNING } from './tree';
+import { group, type Node, WARNING } from './tree';
 
-export function showAgents(app: App): Disposable {
-  const { agents, clients, sessions } = app.state;
-  const tree = new Tree('patchbay.agents', () => [
+export function agentRows(app: App): Node[] {
+  const { agents, clients } = app.state;
+  const unconnected = (clients.value ?? []).filter(({ found, connection }) => found && !connection);
+  return [
     ...(agents.value ?? []).map((agent) => agentNode(app, agent)),
-    ...group(
-      { id: 'not-connected', label: 'Not Connected', expanded: true },
-      (clients.value ?? []).filter(({ found, connection }) => found && !connection).map(clientNode),
-    ),
-  ]);
-
-  // Listing AI tools reads their config files, so it is done only while the view shows.
-  let watching: Disposable | undefined;
-  const followVisibility = (): void => {
-    watching?.dispose();
-    const watched = tree.view.visible ? [agents, clients, sessions] : [];
-    watching = Disposable.from(...watched.map((live) => live.watch(() => tree.refresh())));
-    tree.refresh();
-  };
-  followVisibility();
-  return Disposable.from(tree, tree.view.onDidChangeVisibility(followVisibility), {
-    dispose: () => void watching?.dispose(),
-  });
+    ...group({ id: 'not-connected', label: 'Not Connected', expanded: true }, unconnected.map(clientNode)),
+  ];
 }
 
 function clientNode({ id, name, configFile }: ClientInfo): Node {

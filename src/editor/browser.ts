@@ -1,0 +1,34 @@
+import { type Disposable, env, UIKind, Uri, window } from 'vscode';
+import { HubError } from '../model/errors';
+import type { App } from './app';
+import { reportError } from './ui/messages';
+
+// A sign-in's way to the browser and back.
+
+const CALLBACK_PATH = '/signed-in';
+
+/** Opens a web address that a server gave. False if the user declined. */
+export async function openInBrowser(url: string): Promise<boolean> {
+  if (!/^https?:\/\//i.test(url)) throw new HubError('invalid', `Only web addresses are opened, and not ${url}`);
+  // A `Uri` would decode the query and so break a nested URL. The editor also takes a string, and leaves that whole.
+  return env.openExternal(url as unknown as Uri);
+}
+
+/** In a remote window the browser cannot reach the hub's loopback, so the editor carries the answer. */
+export async function remoteRedirect({ context }: App): Promise<string | undefined> {
+  if (!env.remoteName) return undefined;
+  const callback = Uri.from({ scheme: env.uriScheme, authority: context.extension.id, path: CALLBACK_PATH });
+  return (await env.asExternalUri(callback)).toString(true);
+}
+
+export function receiveSignIns({ hub }: App): Disposable {
+  return window.registerUriHandler({
+    handleUri: ({ scheme, path, query }) => {
+      if (path !== CALLBACK_PATH) return;
+      // On the desktop the query arrives decoded, so what was `%2B` or `%25` in a code has to be escaped again.
+      const encoded = env.uiKind === UIKind.Web ? query : query.replaceAll(/[%+#]/g, encodeURIComponent);
+      const callbackUrl = `${scheme}:${path}?${encoded}`;
+      hub.call('login.complete', { callbackUrl }).catch(reportError);
+    },
+  });
+}
