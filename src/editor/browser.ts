@@ -10,8 +10,15 @@ const CALLBACK_PATH = '/signed-in';
 /** Opens a web address that a server gave. False if the user declined. */
 export async function openInBrowser(url: string): Promise<boolean> {
   if (!/^https?:\/\//i.test(url)) throw new HubError('invalid', `Only web addresses are opened, and not ${url}`);
+  const address = env.uiKind === UIKind.Web ? await throughProxy(new URL(url)) : url;
   // A `Uri` would decode the query and so break a nested URL. The editor also takes a string, and leaves that whole.
-  return env.openExternal(url as unknown as Uri);
+  return env.openExternal(address as unknown as Uri);
+}
+
+/** code-server puts its proxy in place of a loopback address and drops the path and query, so it gets the origin alone. */
+async function throughProxy({ origin, pathname, search, hash }: URL): Promise<string> {
+  const base = await env.asExternalUri(Uri.parse(origin));
+  return new URL(`.${pathname}${search}${hash}`, base.toString(true)).href;
 }
 
 /** In a remote window the browser cannot reach the hub's loopback, so the editor carries the answer. */
