@@ -17,15 +17,13 @@ import type { Commands } from './targets';
 export const hubCommands: Commands = {
   doctor,
   exportAudit,
+  openWalkthrough,
   setTokenlessAgent,
   stopAll: ({ hub }) => hub.call('settings.update', { stopped: true }),
   resumeAll: ({ hub }) => hub.call('settings.update', { stopped: false }),
   refresh: ({ hub, state }) => (hub.state.state === 'failed' ? hub.retry() : state.refresh()),
   openInspector: ({ webviews }) => webviews.openInspector(),
   openPolicy: ({ webviews }, { service }) => webviews.openPolicy({ service }),
-
-  openWalkthrough: ({ context }) =>
-    commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`),
 
   // These two must work while the hub does not.
   openRegistry: () => window.showTextDocument(Uri.file(join(stateHome(), 'registry.json'))),
@@ -58,6 +56,14 @@ async function movePort({ hub, documents }: App, port?: number): Promise<void> {
   if (endpoint.state === 'failed') throw new HubError('conflict', endpoint.message);
   notify('info', `The hub now listens on port ${endpoint.port}. Entries that you pasted by hand need the new port.`);
   reportProblems(documents, problems);
+}
+
+async function openWalkthrough({ context }: App): Promise<void> {
+  const id = `${context.extension.id}#start`;
+  // The editor reads extensions' walkthroughs only once something uses them, and until then opens its own page in their
+  // place. Resetting a step that does not exist is such a use, and changes nothing.
+  await commands.executeCommand('welcome.markStepIncomplete', `${id}#none`).then(undefined, () => {});
+  await commands.executeCommand('workbench.action.openWalkthrough', id);
 }
 
 const MARKS: Record<Check['status'], string> = { ok: '[ok]     ', warning: '[warning]', failed: '[error]  ' };
