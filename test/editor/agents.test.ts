@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { eventually } from '../support/eventually';
 import { mockStdio, MOCK_SERVER } from '../support/mock';
 import { attachToHub, callText, connectAgent } from './support/agents';
-import { startEditor, type Editor } from './support/editor';
+import { useEditor, type Editor } from './support/editor';
 import { THEMES, type Workbench } from './support/workbench';
 
 describe('agents in the editor', () => {
@@ -13,22 +13,14 @@ describe('agents in the editor', () => {
   const echo = () => callText(client, 'mock__echo', { text: 'hi' });
   const original = `{\n  // Mine.\n  "mcpServers": ${JSON.stringify({ notes: { command: process.execPath, args: [MOCK_SERVER, '{"name":"notes"}'] } })}\n}\n`;
 
-  before(async () => {
-    editor = await startEditor();
+  useEditor({}, async (started) => {
+    editor = started;
     cursorConfig = editor.write('.cursor/mcp.json', original);
     window = await editor.openWindow(editor.project('shop'));
     hub = await attachToHub(editor);
     await hub.call('service.add', { slug: 'mock', connection: mockStdio() });
-    client = await connectAgent(hub, 'script');
+    client = editor.own(await connectAgent(hub, 'script'));
     await window.showOnly('Agents');
-  });
-  afterEach(function () {
-    return window.tidy(this.currentTest);
-  });
-  after(async () => {
-    await client?.close();
-    await hub?.close();
-    await editor?.close();
   });
 
   const openConfig = () =>

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../support/eventually';
 import { attachToHub, callInChat, callText, chatTools, connectClient, copyEntry, toolNames } from './support/agents';
-import { startEditor, type Editor } from './support/editor';
+import { useEditor, type Editor } from './support/editor';
 import { ROOT } from './support/install';
 import type { Workbench } from './support/workbench';
 
@@ -16,8 +16,8 @@ describe('the main job: import servers, open a folder, call their tools', () => 
   let editor: Editor, window: Workbench, hub, client, project, note;
   const slugs = async () => (await hub.call('service.list', {})).map(({ slug }) => slug).sort();
 
-  before(async () => {
-    editor = await startEditor();
+  useEditor({}, async (started) => {
+    editor = started;
     project = editor.project('shop');
     note = editor.write('shop/note.txt', 'read through the hub');
     editor.write('shop/.mcp.json', { mcpServers: { files: realServer('filesystem', project) } });
@@ -26,14 +26,6 @@ describe('the main job: import servers, open a folder, call their tools', () => 
     });
     window = await editor.openWindow(project, editor.write('shop.code-workspace', { folders: [{ path: 'shop' }] }));
     hub = await attachToHub(editor);
-  });
-  afterEach(function () {
-    return window.tidy(this.currentTest);
-  });
-  after(async () => {
-    await client?.close();
-    await hub?.close();
-    await editor?.close();
   });
 
   it('welcomes a newcomer, and counts what it could import without taking any', async () => {
@@ -57,7 +49,7 @@ describe('the main job: import servers, open a folder, call their tools', () => 
 
   it("lets VS Code's own MCP client and the 1.x SDK client read a file", async () => {
     assert.match(await callInChat(window, 'files__read_text_file', { path: note }), /read through the hub/);
-    client = await connectClient(await copyEntry(window));
+    client = editor.own(await connectClient(await copyEntry(window)));
     assert.equal(await callText(client, 'files__read_text_file', { path: note }), 'read through the hub');
     assert.equal(await callText(client, 'everything__echo', { message: 'hi' }), 'Echo: hi');
   });
@@ -114,12 +106,9 @@ describe('the main job: import servers, open a folder, call their tools', () => 
     await eventually(async () => assert.ok((await toolNames(client)).includes('stock__write_file')));
   });
 
-  it('has a walkthrough', async () => {
-    // With no start page, the editor reads extensions' walkthroughs only after it is first asked for one.
-    await eventually(async () => {
-      await window.palette('Patchbay: Get Started');
-      await window.page.getByText('Decide what agents may do').first().waitFor({ timeout: 3000 });
-    }, 40_000);
+  it('opens its walkthrough the first time, also where the editor has no start page', async () => {
+    await window.palette('Patchbay: Get Started');
+    await window.page.getByText('Decide what agents may do').first().waitFor();
     await window.webview('svg text');
     await window.screenshot('walkthrough');
   });

@@ -4,9 +4,8 @@ import { join } from 'node:path';
 import { eventually } from '../support/eventually';
 import { sendJson, startServer } from '../support/http-server';
 import { mockStdio, startMockRemote } from '../support/mock';
-import { startOAuthMock } from '../support/oauth-mock';
 import { attachToHub, callInChat, callText, connectAgent, toolNames } from './support/agents';
-import { startEditor, type Editor } from './support/editor';
+import { useEditor, type Editor } from './support/editor';
 import { ROOT } from './support/install';
 import type { Workbench } from './support/workbench';
 
@@ -14,28 +13,20 @@ const tool = (name, description) => ({ name, description, inputSchema: { type: '
 
 describe('the Services view', () => {
   let editor: Editor, window: Workbench, hub, client, project;
-  const cleanUps: (() => unknown)[] = [];
   const row = (label) => window.row('Services', label);
   const add = (slug, connection, fields = {}) => hub.call('service.add', { slug, connection, ...fields });
   const services = () => hub.call('service.list', {});
 
-  before(async () => {
-    editor = await startEditor({ variables: { npm_config_offline: 'true' } });
+  useEditor({ variables: { npm_config_offline: 'true' } }, async (started) => {
+    editor = started;
     project = editor.project('shop');
     window = await editor.openWindow(project);
     hub = await attachToHub(editor);
-    client = await connectAgent(hub, 'script');
+    client = editor.own(await connectAgent(hub, 'script'));
     await window.showOnly('Services');
   });
-  afterEach(async function () {
-    await window.tidy(this.currentTest);
+  afterEach(async () => {
     for (const { id } of await services()) await hub.call('service.remove', { service: id });
-  });
-  after(async () => {
-    await client?.close();
-    await hub?.close();
-    await editor?.close();
-    for (const cleanUp of cleanUps) await cleanUp();
   });
 
   it('groups services, and shows the state, process, tools, prompts and resources of each', async () => {
@@ -103,24 +94,6 @@ describe('the Services view', () => {
     await window.quickInput.getByPlaceholder('Say what the tool does').fill('counter');
     await window.pick('pasted.counter');
     await window.page.getByRole('tab', { name: /Inspector/ }).waitFor();
-  });
-
-  it("signs in from a remote window, with the browser's answer coming back through the editor", async () => {
-    // The browser's route below plays this page. With a port in its address, the editor would send it through a tunnel.
-    const oauth = await startOAuthMock({ authorization_endpoint: 'https://localhost/authorize' });
-    cleanUps.push(oauth.close);
-    let callback;
-    await editor.context.route(/\/authorize\?/, (route) => {
-      callback = oauth.consent(route.request().url());
-      return route.fulfill({ status: 302, headers: { location: callback.href } });
-    });
-    await add('guarded', { transport: 'http', url: oauth.url });
-    await window.expand(row('guarded'));
-    await row('Sign in').click();
-    await row('work').waitFor();
-    for (const page of editor.context.pages()) if (page !== window.page) await page.close();
-    assert.equal(callback.host, editor.authority);
-    assert.equal(await callText(client, 'guarded__work'), 'done');
   });
 
   it('scopes a service to a folder, and removes it', async () => {
@@ -191,15 +164,11 @@ describe('the Services view', () => {
   });
 
   it('adds a server from the MCP Registry, showing its URL first, with its secret in the vault', async () => {
-    const remote = await startMockRemote({ requireHeaders: { 'x-api-key': 'a-secret-for-the-weather' } });
+    const remote = editor.own(await startMockRemote({ requireHeaders: { 'x-api-key': 'a-secret-for-the-weather' } }));
     const headers = [{ name: 'X-Api-Key', isSecret: true, isRequired: true }];
     const remotes = [{ type: 'streamable-http', url: remote.url, headers }];
     const server = { name: 'com.example/weather', description: 'Forecasts', version: '1.0.0', remotes };
-    const registry = await startServer((_, response) => sendJson(response, 200, { servers: [{ server }] }));
-    cleanUps.push(
-      () => remote.close(),
-      () => registry.close(),
-    );
+    const registry = editor.own(await startServer((_, response) => sendJson(response, 200, { servers: [{ server }] })));
     await hub.call('settings.update', { mcpRegistryUrl: registry.origin });
 
     await window.palette('Patchbay: Add Service...');

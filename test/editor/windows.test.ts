@@ -6,11 +6,11 @@ import { join } from 'node:path';
 import { eventually } from '../support/eventually';
 import { isRunning, mockStdio } from '../support/mock';
 import { attachToHub, callText, connectClient, copyEntry, toolNames } from './support/agents';
-import { freePort, startEditor, type Editor } from './support/editor';
+import { freePort, useEditor, type Editor } from './support/editor';
 import type { Workbench } from './support/workbench';
 
 describe('one hub for every window', () => {
-  let editor: Editor, shop: Workbench, blog: Workbench, client, stranger, registryFile;
+  let editor: Editor, shop: Workbench, blog: Workbench, client, stranger, registryFile, lastHub;
 
   /** Attaches only for one call, so that this process never stands in for a window that closes. */
   async function ask(method, input = {}) {
@@ -18,10 +18,11 @@ describe('one hub for every window', () => {
     return hub.call(method, input).finally(() => hub.close());
   }
 
-  before(async () => {
-    editor = await startEditor({ variables: { PATCHBAY_PORT: undefined } });
+  after(async () => (lastHub = await ask('hub.status')));
+  useEditor({ variables: { PATCHBAY_PORT: undefined } }, async (started) => {
+    editor = started;
     const port = await freePort();
-    await once((stranger = createServer().listen(port, '127.0.0.1')), 'listening');
+    await once((stranger = editor.own(createServer().listen(port, '127.0.0.1'))), 'listening');
     const service = (slug) => ({
       id: slug,
       slug,
@@ -35,17 +36,8 @@ describe('one hub for every window', () => {
     });
     shop = await editor.openWindow(join(editor.home, 'shop'));
   });
-  afterEach(function () {
-    return (blog ?? shop).tidy(this.currentTest);
-  });
-  after(async () => {
-    await client?.close();
-    stranger?.close();
-    const { host, pid } = await ask('hub.status');
-    await editor.close();
-    // A hub in the background outlives the editor.
-    if (host === 'background' && isRunning(pid)) process.kill(pid);
-  });
+  // A hub in the background outlives the editor, whose window would start another for as long as it is open.
+  after(() => lastHub?.host === 'background' && isRunning(lastHub.pid) && process.kill(lastHub.pid));
 
   it('says that another program holds the port, and moves with one click', async () => {
     await shop.status.getByText('no port').waitFor();
@@ -67,7 +59,7 @@ describe('one hub for every window', () => {
       const labels = await window.view('Services').locator('.label-name').allTextContents();
       assert.deepEqual(labels, ['This Workspace', own, 'Other Projects']);
     }
-    client = await connectClient(await copyEntry(blog));
+    client = editor.own(await connectClient(await copyEntry(blog)));
     assert.ok((await toolNames(client)).every((name) => name.startsWith('blog__')));
   });
 
@@ -139,16 +131,12 @@ describe('an untrusted workspace', () => {
   let editor: Editor, window: Workbench;
   const folders = () => JSON.parse(readFileSync(join(editor.stateHome, 'registry.json'), 'utf8')).workspaces[0].folders;
 
-  before(async () => {
-    editor = await startEditor({ workspaceTrust: true });
+  useEditor({ workspaceTrust: true }, async (started) => {
+    editor = started;
     editor.write('cloned/.mcp.json', { mcpServers: { planted: { command: 'never-run' } } });
     editor.write('.cursor/mcp.json', { mcpServers: { mine: { command: 'mine' } } });
     window = await editor.openWindow(editor.project('cloned'));
   });
-  afterEach(function () {
-    return window.tidy(this.currentTest);
-  });
-  after(() => editor?.close());
 
   it('has no roots, and its files are not scanned', async () => {
     await window.palette('Patchbay: Import MCP Servers');

@@ -12,13 +12,17 @@ import type { Workbench } from './workbench';
 export async function attachToHub(editor: Editor) {
   const hub = new HubLink({ home: editor.stateHome, distFolder: join(ROOT, 'dist'), host: 'command' });
   await hub.start();
-  return hub;
+  return editor.own(hub);
 }
 
 /** The 1.x SDK client, on an entry as Copy Client Config gives it. */
 export async function connectClient({ url, headers }: { url: string; headers: Record<string, string> }) {
   const client = new Client({ name: 'test-client', version: '1.0.0' });
-  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
+  // The SDK gives every request the same signal, on which fetch leaves a listener until the request is collected.
+  const fetchAlone = (input, init) => fetch(input, { ...init, signal: AbortSignal.any([init.signal]) });
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch: fetchAlone }),
+  );
   return client;
 }
 

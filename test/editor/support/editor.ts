@@ -82,12 +82,17 @@ export async function startEditor(options: EditorOptions = {}) {
   context.setDefaultTimeout(30_000);
   await eventually(() => fetch(`http://${authority}/healthz`), 60_000);
 
+  const owned: { close(): unknown }[] = [];
+  const windows: Workbench[] = [];
+
   /** Opens a window on `folder`, or on a `.code-workspace` file whose first folder it is. */
   async function openPage(folder: string, workspaceFile?: string) {
     const page = await context.newPage();
     const query = new URLSearchParams(workspaceFile ? { workspace: workspaceFile } : { folder });
     await page.goto(`http://${authority}/?${query.toString()}`);
-    return new Workbench(page, join(home, `${basename(folder)}.sock`));
+    const window = new Workbench(page, join(home, `${basename(folder)}.sock`));
+    windows.push(window);
+    return window;
   }
 
   return {
@@ -115,10 +120,29 @@ export async function startEditor(options: EditorOptions = {}) {
       return window;
     },
 
+    /** Closes `resource` before the editor, the latest first. */
+    own<Resource extends { close(): unknown }>(resource: Resource) {
+      owned.unshift(resource);
+      return resource;
+    },
+
+    openWindows: () => windows.filter(({ page }) => !page.isClosed()),
+
     async close() {
+      for (const resource of owned) await resource.close();
       await browser.close();
       process.off('exit', stopServer);
       stopServer();
     },
   };
+}
+
+/** Gives the enclosing `describe` one editor, which `setUp` prepares. Its windows are tidied after each test. */
+export function useEditor(options: EditorOptions, setUp: (editor: Editor) => Promise<void>) {
+  let editor: Editor | undefined;
+  before(async () => setUp((editor = await startEditor(options))));
+  afterEach(async function () {
+    for (const window of editor!.openWindows()) await window.tidy(this.currentTest);
+  });
+  after(() => editor?.close());
 }
