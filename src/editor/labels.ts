@@ -101,6 +101,7 @@ export function agentDetails(agent: AgentSummary): string {
     list('Blocked', agent.block),
     list('Pinned to', agent.folders.map(tildify)),
     agent.cost && `Context: ${costInBothModes(agent.cost)}`,
-    `${count(agent.callsToday, 'call')} today`,
+    agent.callsPerMinute !== undefined && `At most ${count(agent.callsPerMinute, 'call')} a minute`,
+    agent.callsPerDay !== undefined && `At most ${count(agent.callsPerDay, 'call')} a day`,
   );
 }

@@ -15,6 +15,7 @@ import { giveNotices } from './notices';
 import { showStatus } from './status-bar';
 import { showAgents, showServices } from './trees/views';
 import { Documents } from './ui/documents';
+import { reportError } from './ui/messages';
 import { registerWebviews } from './webviews/register';
 
 /** Puts the window's parts together, and gives the link to the hub, which must be closed last. */
@@ -23,7 +24,7 @@ export function start(context: ExtensionContext): HubLink {
   const onError = (error: unknown): void => log.warn(messageOf(error));
   const home = stateHome();
   const distFolder = context.asAbsolutePath('dist');
-  const hub = new HubLink({ home, distFolder, host: hostKind(), port: portOverride() });
+  const hub = new HubLink({ home, distFolder, host: hostKind(), port: portOrComplaint() });
   const workspace = new Workspace(hub, onError);
   const state = new HubState(hub, workspace, context.globalState, onError);
   const documents = new Documents();
@@ -59,4 +60,14 @@ export function start(context: ExtensionContext): HubLink {
 
 function hostKind(): 'background' | 'window' {
   return editorWorkspace.getConfiguration('patchbay').get('runInBackground') ? 'background' : 'window';
+}
+
+/** The editor does not tell its user why an activation threw, so the hub starts on its own port instead. */
+function portOrComplaint(): number | undefined {
+  try {
+    return portOverride();
+  } catch (error) {
+    reportError(error);
+    return undefined;
+  }
 }

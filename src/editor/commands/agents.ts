@@ -3,7 +3,7 @@ import { EDITOR_AGENT_ID, type AgentPolicy } from '../../model/agent';
 import type { App } from '../app';
 import type { AgentSummary } from '../hub/state';
 import { count, dotted, shorten, tokens } from '../text';
-import { confirm, notify, withProgress } from '../ui/messages';
+import { command, confirm, notify, withProgress } from '../ui/messages';
 import { askText, pickMany, pickOne } from '../ui/prompts';
 import { type Commands, onAgent, pickFolders } from './targets';
 
@@ -44,10 +44,7 @@ export const agentCommands: Commands = {
 
   removeAgent: onAgent(
     { title: 'Remove Agent', only: [({ id }) => id !== EDITOR_AGENT_ID, "There is only the editor's own chat."] },
-    async ({ hub }, { id, name }) => {
-      await confirm(`Remove the agent ${name}?`, 'Its token stops working, and its rules are deleted.', 'Remove');
-      await hub.call('agent.remove', { agent: id });
-    },
+    removeAgent,
   ),
 };
 
@@ -66,6 +63,17 @@ async function addAgent({ hub }: App): Promise<void> {
     value: '*',
   });
   offerToken(name, (await hub.call('agent.add', { name, allow: patterns.split(/[\s,]+/).filter(Boolean) })).token);
+}
+
+async function removeAgent({ hub, workspace }: App, { id, name }: AgentSummary): Promise<void> {
+  const clients = await hub.call('client.list', { projects: workspace.folders });
+  const client = clients.find(({ connection }) => connection?.agent === id);
+  if (client) {
+    const message = `${client.name} is connected as this agent. Disconnecting it restores its config and removes the agent.`;
+    return notify('info', message, { Disconnect: command('disconnect', { client: client.id }) });
+  }
+  await confirm(`Remove the agent ${name}?`, 'Its token stops working, and its rules are deleted.', 'Remove');
+  await hub.call('agent.remove', { agent: id });
 }
 
 function offerToken(name: string, token: string): void {

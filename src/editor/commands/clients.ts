@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { env, Uri, window, workspace } from 'vscode';
 import type { ClientInfo, ConfigChange } from '../../model/control/clients';
@@ -18,11 +19,7 @@ export const clientCommands: Commands = {
   disconnect,
   copyClientConfig,
   exportServices,
-
-  openConfig: async (app, target) => {
-    const file = target.file ?? (await chooseClient(app, target, "Open an AI Tool's Config", 'found')).configFile;
-    await window.showTextDocument(Uri.file(file));
-  },
+  openConfig,
 };
 
 async function listClients({ hub, workspace: { folders } }: App): Promise<ClientInfo[]> {
@@ -52,6 +49,15 @@ async function chooseClient(
   return (
     clients.find(({ id }) => id === target.client) ?? pickOne(title, clients.map(clientChoice), 'Choose an AI tool')
   );
+}
+
+async function openConfig(app: App, target: Target): Promise<unknown> {
+  if (target.file) return window.showTextDocument(Uri.file(target.file));
+  const { id: client, name, configFile } = await chooseClient(app, target, "Open an AI Tool's Config", 'found');
+  if (existsSync(configFile)) return window.showTextDocument(Uri.file(configFile));
+  return notify('info', `${name} has no ${tildify(configFile)} yet. Connecting it makes one.`, {
+    Connect: command('connect', { client }),
+  });
 }
 
 /** Shows a change in the diff editor while the user answers. */

@@ -1,8 +1,9 @@
-import { mapTemplates } from '../../model/connection';
+import { referencesOf } from '../../model/connection';
+import { secretNameSchema } from '../../model/control/credentials';
 import type { ServiceInfo } from '../../model/control/services';
 import { HubError } from '../../model/errors';
 import type { MissingValue } from '../../model/service';
-import { formatReference, referencesIn } from '../../model/template';
+import { formatReference } from '../../model/template';
 import type { App } from '../app';
 import { openInBrowser, remoteRedirect } from '../browser';
 import { confirm, mention, withProgress } from '../ui/messages';
@@ -31,7 +32,9 @@ export const credentialCommands: Commands = {
   },
 
   setSecret: async ({ hub }) => {
-    const name = await askText('Set Secret', 'Its name. A service refers to it as ${vault:NAME}.');
+    const name = await askText('Set Secret', 'Its name. A service refers to it as ${vault:NAME}.', {
+      validateInput: (value) => secretNameSchema.safeParse(value.trim()).error?.issues[0]?.message,
+    });
     await hub.call('secret.set', { name, value: await askText(`Value of ${name}`, STORED, { password: true }) });
     mention(`Stored ${name}`);
   },
@@ -64,14 +67,9 @@ async function setCredential(app: App, service: ServiceInfo): Promise<void> {
 /** Gives nothing if the user wants a credential that the service does not refer to yet. */
 async function pickStored({ slug, connection }: ServiceInfo): Promise<MissingValue[]> {
   const values = new Map<string, MissingValue>();
-  mapTemplates(connection, (template) => {
-    for (const reference of referencesIn(template)) {
-      if (reference.kind === 'vault' || reference.kind === 'env') {
-        values.set(reference.name, { kind: reference.kind, name: reference.name });
-      }
-    }
-    return template;
-  });
+  for (const to of referencesOf(connection)) {
+    if (to.kind === 'vault' || to.kind === 'env') values.set(to.name, { kind: to.kind, name: to.name });
+  }
   if (values.size === 0) return [];
   return pickOne(`Set Credential of ${slug}`, [
     ...[...values.values()].map((value) => ({
@@ -86,17 +84,24 @@ async function pickStored({ slug, connection }: ServiceInfo): Promise<MissingVal
 
 async function addCredential({ hub }: App, { id, slug, connection }: ServiceInfo): Promise<void> {
   const isLocal = connection.transport === 'stdio';
-  const key = isLocal
-    ? await askText(`Set Credential of ${slug}`, 'The name of the environment variable that it reads.')
-    : 'Token';
+  const key = isLocal ? await askVariableName(slug) : 'Token';
   const name = `${id}/${key}`;
-  await hub.call('secret.set', { name, value: await askText(`${key} for ${slug}`, STORED, { password: true }) });
+  const prompt = isLocal ? STORED : `It is sent as a bearer token, in place of any sign-in. ${STORED}`;
+  await hub.call('secret.set', { name, value: await askText(`${key} for ${slug}`, prompt, { password: true }) });
   const reference = formatReference({ kind: 'vault', name });
   const added = isLocal
     ? { env: { ...connection.env, [key]: reference } }
     : { auth: { type: 'bearer', token: reference } };
   await hub.call('service.update', { service: id, changes: { connection: { ...connection, ...added } } });
   mention(`Stored the credential of ${slug}`);
+}
+
+/** The name goes into registry.json, so a pasted `NAME=value` must not pass for one. */
+function askVariableName(slug: string): Promise<string> {
+  return askText(`Set Credential of ${slug}`, 'The name of the environment variable that it reads.', {
+    validateInput: (value) =>
+      /^[A-Za-z_][\w.]*$/.test(value.trim()) ? undefined : 'Enter only the name, such as API_KEY.',
+  });
 }
 
 /** A service's own vault entries start with its id, which means nothing to people. */

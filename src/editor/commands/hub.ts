@@ -9,7 +9,7 @@ import { HubError } from '../../model/errors';
 import { stateHome } from '../../platform/state-home';
 import type { App } from '../app';
 import { workspaceEndpoint } from '../chat';
-import { count, lines } from '../text';
+import { count, dotted, lines } from '../text';
 import { answered, confirm, mention, notify, reportProblems, withProgress } from '../ui/messages';
 import { askText, pickOne } from '../ui/prompts';
 import type { Commands } from './targets';
@@ -101,9 +101,16 @@ async function exportAudit({ hub }: App): Promise<void> {
 
 async function setTokenlessAgent({ hub }: App): Promise<void> {
   const agents = await hub.call('agent.list', {});
+  const { tokenlessAgent } = await hub.call('settings.get', {});
+  const current = (id: string | undefined): string | false => id === tokenlessAgent && 'current';
   const agent = await pickOne('Requests Without a Token', [
-    { label: 'Refuse Them', value: undefined, icon: 'shield', description: 'The default' },
-    ...agents.map((value) => ({ label: value.name, value, group: 'Treat them as' })),
+    { label: 'Refuse Them', value: undefined, icon: 'shield', description: dotted('The default', current(undefined)) },
+    ...agents.map((value) => ({
+      label: value.name,
+      value,
+      description: dotted(current(value.id)),
+      group: 'Treat them as',
+    })),
   ]);
   if (agent) {
     const detail = 'Every program and every other user on this machine can then call what that agent may call.';

@@ -4,7 +4,7 @@ import { count } from '../text';
 import { type Choice, pickOne } from '../ui/prompts';
 
 /** What a click on the status item offers. Anything that needs attention comes first. */
-export async function showMenu({ state }: App): Promise<void> {
+export async function showMenu({ hub, state }: App): Promise<void> {
   const status = state.status.value;
   const approvals = state.approvals.value?.length ?? 0;
   const changes = state.services.value?.reduce((sum, { changedTools }) => sum + changedTools, 0) ?? 0;
@@ -12,6 +12,8 @@ export async function showMenu({ state }: App): Promise<void> {
   const entry = (icon: string, label: string, value: string): Choice<string> => ({ icon, label, value });
 
   const entries = [
+    hub.state.state === 'failed' && entry('refresh', 'Try to Start the Hub Again', 'refresh'),
+    hub.state.state !== 'attached' && entry('output', 'Show Hub Log', 'showHubLog'),
     status?.stopped && entry('debug-start', 'Resume All Agents', 'resumeAll'),
     approvals > 0 && entry('question', `Approve ${count(approvals, 'Waiting Call')}`, 'reviewApprovals'),
     status?.endpoint.state === 'failed' && entry('error', 'Move to a Free Port', 'movePort'),

@@ -57,10 +57,15 @@ function setEnabled(enabled: boolean, title: string, otherwise: string): Command
   );
 }
 
+/** The ids of the services whose logs are being followed. */
+const followed = new Set<string>();
+
 async function showLog({ hub, documents, log }: App, { id, slug }: ServiceInfo): Promise<void> {
   const read = async (): Promise<string> =>
     (await hub.call('service.log', { service: id })) || `${slug} has written nothing since the hub started.\n`;
   const uri = await documents.show({ name: `${slug}.log`, query: `service=${id}`, text: await read() });
+  if (followed.has(id)) return;
+  followed.add(id);
 
   // The hub sends no event for a new line, so the log is read again for as long as its tab is open.
   const follow = async (): Promise<void> => {
@@ -68,5 +73,7 @@ async function showLog({ hub, documents, log }: App, { id, slug }: ServiceInfo):
       documents.update(uri, await read());
     }
   };
-  follow().catch((error: unknown) => log.warn(`Stopped following the log of ${slug}.`, error));
+  follow()
+    .catch((error: unknown) => log.warn(`Stopped following the log of ${slug}.`, error))
+    .finally(() => followed.delete(id));
 }

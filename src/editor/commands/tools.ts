@@ -51,6 +51,9 @@ async function callTool({ hub, workspace, state, webviews }: App, target: Target
   if (service && target.tool) return open(service.slug, target.tool);
 
   const all = await withProgress('Listing tools', (signal) => hub.call('tool.list', workspace.viewpoint, signal));
+  if (all.length === 0) {
+    throw new HubError('not-found', 'This workspace has no tools. Enable a service, or run "Patchbay: Add Service".');
+  }
   const { server, tool } = await searchFor<ToolInfo>('Call Tool', 'Say what the tool does', async (query, signal) => {
     const tools = query ? await hub.call('tool.search', { ...workspace.viewpoint, query, limit: 30 }, signal) : all;
     return tools.map((info) => ({

@@ -127,7 +127,8 @@ function toolNode({ hub }: App, service: ServiceInfo, tool: Tool): Node {
       description && shorten(description, 1000),
     ),
     icon: RULES[rule].icon,
-    traits: ['tool', rule],
+    // The inspector calls a tool by name, and out of scope that name may be another service's.
+    traits: ['tool', rule, rule !== 'block' && service.enabled && service.inScope && 'callable'],
     checkbox: {
       checked: rule !== 'block',
       label: `Allow ${name}`,

@@ -12,6 +12,8 @@ import {
 import { plain } from '../text';
 
 const SCHEME = 'patchbay';
+/** For a tab that the editor restores. */
+const GONE = 'This text was kept only while it was open. Run the command again.\n';
 
 /** A document's name gives its tab a title and its text a language. `query` is for the commands in its title bar. */
 export interface Page {
@@ -28,7 +30,7 @@ export class Documents implements Disposable {
     this.changed,
     workspace.registerTextDocumentContentProvider(SCHEME, {
       onDidChange: this.changed.event,
-      provideTextDocumentContent: (uri) => this.texts.get(uri.toString()),
+      provideTextDocumentContent: (uri) => this.texts.get(uri.toString()) ?? GONE,
     }),
     workspace.onDidCloseTextDocument(({ uri }) => this.texts.delete(uri.toString())),
   );

@@ -86,6 +86,14 @@ export class Workbench {
     await this.quickInput.getByRole('button', { name: 'OK', exact: true }).click();
   }
 
+  /** Answers the editor's own dialog for opening a file or, if `path` ends in a slash, a folder. */
+  async chooseFile(path: string) {
+    await this.pickRow('..').waitFor();
+    const input = this.quickInput.locator('input[type=text]');
+    await input.fill(path);
+    await input.press('Enter');
+  }
+
   /** Presses a button of the open modal dialog. */
   async choose(button: string) {
     await this.dialog.getByRole('button', { name: button, exact: true }).click();
