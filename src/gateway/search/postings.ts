@@ -1,9 +1,12 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FIELDS, NAME_FIELD, type Field, type Searchable } from './fields';
 import { compoundsOf, termOf, tokensOf, wordsOf } from './terms';
 
 /** BM25's k1 and b. */
 const SATURATION = 1.2;
 const LENGTH_PENALTY = 0.6;
+/** How long indexing may hold up everything else. */
+const SLICE_MS = 2;
 
 /** Where one term occurs. The three lists run in step. */
 export interface Posting {
@@ -16,32 +19,65 @@ export interface Posting {
   isWord: boolean;
 }
 
+/** One field of one tool. */
+interface Cell {
+  text: string;
+  words: Posting[];
+  phrases: Posting[];
+}
+
+/** One field of every tool. */
+interface Column {
+  field: Field;
+  cells: Cell[];
+  /** How many words it has in all, and in how many cells. */
+  words: number;
+  filled: number;
+}
+
 interface Token {
   words: string[];
   postings: Posting[];
 }
 
-/** Files each tool under its terms, with the fields weighed together as in BM25F. */
-export function postingsOf(entries: readonly Searchable[]): Map<string, Posting> {
+/** Files each tool under its terms, with the fields weighed together as in BM25F. Calls get their turn meanwhile. */
+export async function postingsOf(entries: readonly Searchable[]): Promise<Map<string, Posting>> {
   const analyser = new Analyser();
-  const columns = FIELDS.map((field) => {
-    const cells = entries.map((entry) => analyser.read(field, entry));
-    const lengths = cells.map(({ words }) => words.length).filter((length) => length > 0);
-    return { field, cells, averageLength: lengths.reduce((sum, length) => sum + length, 0) / lengths.length };
+  const columns = FIELDS.map((field): Column => ({ field, cells: [], words: 0, filled: 0 }));
+  await inSlices(entries, (entry) => {
+    for (const column of columns) {
+      const text = column.field.textOf(entry);
+      const above = column.cells.at(-1);
+      // A service's name and description are the same for all its tools.
+      const cell = above?.text === text ? above : analyser.read(column.field, text);
+      column.cells.push(cell);
+      column.words += cell.words.length;
+      if (cell.words.length > 0) column.filled++;
+    }
   });
 
-  for (let tool = 0; tool < entries.length; tool++) {
-    for (const { field, cells, averageLength } of columns) {
+  await inSlices(entries.keys(), (tool) => {
+    for (const { field, cells, words: total, filled } of columns) {
       const { words = [], phrases = [] } = cells[tool] ?? {};
-      const weight = field.weight / (1 - LENGTH_PENALTY + (LENGTH_PENALTY * words.length) / averageLength);
+      const weight = field.weight / (1 - LENGTH_PENALTY + (LENGTH_PENALTY * words.length) / (total / filled));
       for (const posting of words) file(posting, tool, weight, field === NAME_FIELD ? 1 / words.length : 0);
       for (const posting of phrases) file(posting, tool, weight, 0);
     }
-  }
-  for (const posting of analyser.postings.values()) {
+  });
+  await inSlices(analyser.postings.values(), (posting) => {
     posting.strengths = posting.strengths.map((count) => count / (count + SATURATION));
-  }
+  });
   return analyser.postings;
+}
+
+async function inSlices<Item>(items: Iterable<Item>, work: (item: Item) => void): Promise<void> {
+  let sliceEnd = performance.now() + SLICE_MS;
+  for (const item of items) {
+    work(item);
+    if (performance.now() < sliceEnd) continue;
+    await nextTurn();
+    sliceEnd = performance.now() + SLICE_MS;
+  }
 }
 
 function file({ tools, strengths, nameShares }: Posting, tool: number, weight: number, nameShare: number): void {
@@ -61,11 +97,11 @@ class Analyser {
   private readonly tokens = new Map<string, Token>();
   private readonly compounds = new Map<string, Posting | undefined>();
 
-  read(field: Field, entry: Searchable): { words: Posting[]; phrases: Posting[] } {
+  read(field: Field, text: string): Cell {
     const postings: Posting[] = [];
     const spellings: string[] = [];
-    for (const text of tokensOf(field.textOf(entry))) {
-      const token = this.tokens.get(text) ?? this.learn(text);
+    for (const spelling of tokensOf(text)) {
+      const token = this.tokens.get(spelling) ?? this.learn(spelling);
       for (const posting of token.postings) postings.push(posting);
       // Even elsewhere, a word with a capital inside, such as GitHub, must be found whole.
       if (field.phrases || token.words.length > 1) for (const word of token.words) spellings.push(word);
@@ -76,7 +112,7 @@ class Analyser {
       const posting = this.compounds.get(compound);
       if (posting) phrases.push(posting);
     }
-    return { words: postings, phrases };
+    return { text, words: postings, phrases };
   }
 
   private learn(text: string): Token {

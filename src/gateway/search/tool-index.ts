@@ -9,17 +9,18 @@ const WHOLE_NAME_BONUS = 0.3;
 
 /** Ranks tools for a query in plain words. It knows only the tools that it was given, so it can reveal no other. */
 export class ToolIndex<Entry extends Searchable> {
-  private readonly postings: Map<string, Posting>;
   private readonly vocabulary: string[] = [];
 
-  constructor(private readonly entries: readonly Entry[]) {
-    this.postings = postingsOf(entries);
+  private constructor(
+    private readonly entries: readonly Entry[],
+    private readonly postings: Map<string, Posting>,
+  ) {
     for (const [term, { isWord }] of this.postings) if (isWord) this.vocabulary.push(term);
     this.vocabulary.sort();
   }
 
   static async of<Entry extends Searchable>(entries: readonly Entry[]): Promise<ToolIndex<Entry>> {
-    return new ToolIndex(entries);
+    return new ToolIndex(entries, await postingsOf(entries));
   }
 
   /** Best first. Equals keep their order, and a tool that matches nothing is left out. */

@@ -18,7 +18,7 @@ const entry = (server, tool, description?, properties: unknown = {}, serverDescr
   definition: { name: tool, description, inputSchema: { type: 'object', properties } },
 });
 
-const index = new ToolIndex([
+const ENTRIES = [
   entry('tracker', 'get_issue_comments', 'Gets the comments of an issue.'),
   entry('tracker', 'get_issue', 'Gets an issue with its state and author.'),
   entry('tracker', 'create_issue', 'Creates an issue.'),
@@ -33,10 +33,13 @@ const index = new ToolIndex([
   entry('zh', 'a', '查询城市的天气预报'),
   entry('zh', 'b', '查询12306火车票余票'),
   entry('ja', 'c', 'データベースのテーブルを検索します'),
-]);
-const best = (query) => index.search(query, 1).map(({ server, tool }) => `${server}.${tool}`)[0];
+];
 
 describe('tool search', () => {
+  let index: ToolIndex<(typeof ENTRIES)[number]>;
+  before(async () => void (index = await ToolIndex.of(ENTRIES)));
+  const best = (query) => index.search(query, 1).map(({ server, tool }) => `${server}.${tool}`)[0];
+
   const cases = {
     'prefers the name that the query covers in full': { 'get issue': 'tracker.get_issue' },
     'tells services apart': {
@@ -83,12 +86,21 @@ describe('tool search', () => {
     );
   }
 
+  it('lets other work run while it indexes many tools', async () => {
+    let ranMeanwhile = false;
+    setImmediate(() => (ranMeanwhile = true));
+    await ToolIndex.of(
+      Array.from({ length: 5000 }, (_, count) => entry('many', `tool_${count}`, `Does job ${count}.`)),
+    );
+    assert.ok(ranMeanwhile);
+  });
+
   it('takes any definitions and query, and gives a shorter list as the start of a longer one', () => {
     const text = fc.oneof(fc.string({ unit: 'binary' }), fc.lorem());
     const entries = fc.array(fc.tuple(text, text, text, fc.jsonValue()).map((fields) => entry(...fields)));
     return holds(
-      fc.property(entries, text, (tools, query) => {
-        const anyIndex = new ToolIndex(tools);
+      fc.asyncProperty(entries, text, async (tools, query) => {
+        const anyIndex = await ToolIndex.of(tools);
         const all = anyIndex.search(query, 100);
         assert.equal(new Set(all).size, all.length);
         assert.deepEqual(anyIndex.search(query, 2), all.slice(0, 2));
