@@ -21,7 +21,7 @@ const LEAST_SHARE = 200;
 export async function greet(view: View, { tasks = false } = {}): Promise<Greeting> {
   const bare = view.visitor.only !== undefined;
   const offerings = await view.offerings(bare ? PATIENCE.list : PATIENCE.greeting);
-  const offered = offerings.filter(({ tools, whole }) => whole || tools.length > 0);
+  const offered = offerings.filter((offering) => offering.whole || offering.tools.length > 0);
   const own = bare ? offered[0]?.basis.catalog : undefined;
   // Services come and go, so the shared endpoint offers everything from the start.
   const has = (name: string): boolean => !own || name in own.capabilities;

@@ -10,11 +10,11 @@ export const MAX_NAME_LENGTH = 54;
 export function publishNames(prefix: string, names: readonly string[]): Map<string, string> {
   const published = new Map<string, string>();
   const taken = new Set<string>();
-  const claim = (name: string, candidate: string): boolean => {
-    if (candidate.length > MAX_NAME_LENGTH || taken.has(foldName(candidate))) return false;
-    taken.add(foldName(candidate));
+  const claim = (name: string, candidate: string): void => {
+    const folded = foldName(candidate);
+    if (candidate.length > MAX_NAME_LENGTH || taken.has(folded)) return;
+    taken.add(folded);
     published.set(name, candidate);
-    return true;
   };
 
   const sorted = [...new Set(names)].sort();

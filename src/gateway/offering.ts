@@ -1,7 +1,7 @@
 import type { Agent, Verdict } from '../model/agent';
 import type { Catalog, Prompt, Tool } from '../model/mcp';
 import type { Service } from '../model/service';
-import { judge, judgeWholeService } from './policy';
+import { deniesNoTool, judge, judgeWholeService } from './policy';
 import { publish, type Publication, type Published } from './publication';
 
 export interface OfferingBasis {
@@ -41,7 +41,9 @@ export class Offering {
   get tools(): Published<Tool>[] {
     if (!this.visible) {
       const all = this.publication.tools.entries;
-      const allowed = all.filter(({ own }) => this.verdict(own).action !== 'deny');
+      const { agent, service, held } = this.basis;
+      const unrestricted = held.size === 0 && deniesNoTool(agent, service);
+      const allowed = unrestricted ? all : all.filter(({ own }) => this.verdict(own).action !== 'deny');
       this.visible = allowed.length === all.length ? all : allowed;
     }
     return this.visible;

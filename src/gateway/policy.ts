@@ -53,6 +53,18 @@ export function judgeWholeService(agent: Agent, service: Service): Verdict {
   return service.enabled ? ALLOWED : disabled(service);
 }
 
+/** Whether no rule could make `judge` deny a tool that is not held, which spares a list from asking about each. */
+export function deniesNoTool(agent: Agent, service: Service): boolean {
+  return (
+    service.enabled &&
+    service.allowedTools.length === 0 &&
+    !Object.values(service.toolRules).includes('block') &&
+    !agent.readOnly &&
+    patternsFor(agent.allow, service.slug).some(({ tool }) => tool === '*') &&
+    patternsFor(agent.block, service.slug).length === 0
+  );
+}
+
 /** The stop switches refuse calls but leave lists alone, as some clients never list again. */
 export function judgeStop(settings: Settings, agent: Agent): Denial | undefined {
   if (settings.stopped) return deny('hub-stopped', 'The user has stopped all agents in Patchbay.');

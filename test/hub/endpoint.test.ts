@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
+import { Client as HttpClient } from 'undici';
 import { LIMITS } from '../../src/model/limits';
 import { connectAgent, initialize, openSession, rpc, send, sendModern } from '../support/agents';
 import { afterTest, cleanUp, startHub } from '../support/hub';
@@ -102,6 +103,26 @@ describe('the endpoint', () => {
       }
     }
     assert.deepEqual(journal.starts(), []);
+  });
+
+  it('judges each request on a kept connection by its own token, as that stands now', async () => {
+    const hub = await startHub();
+    const { id, token } = await hub.addAgent();
+    const connection = new HttpClient(hub.origin);
+    afterTest(() => connection.close());
+    const status = async (bearer?: string) => {
+      const headers = bearer ? { authorization: `Bearer ${bearer}` } : {};
+      const path = `/api/v1/agent-callbacks/${id}/tools`;
+      const { statusCode, body } = await connection.request({ method: 'GET', path, headers });
+      await body.dump();
+      return statusCode;
+    };
+    assert.deepEqual(
+      [await status(token), await status('pb_wrong'), await status(token), await status(), await status(token)],
+      [200, 401, 200, 401, 200],
+    );
+    await hub.call('agent.rotate', { agent: id });
+    assert.equal(await status(token), 401);
   });
 
   it('keeps a session from every agent but its own', async () => {

@@ -1,6 +1,8 @@
 import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Gateway } from '../../gateway/gateway';
+import type { Identities } from '../../gateway/identity';
 import { HttpError } from './request';
 
 const LOCAL = String.raw`(localhost|127\.0\.0\.1|\[::1\])(:\d+)?`;
@@ -25,6 +27,21 @@ export function unauthorized(token: string | undefined): HttpError {
     'Run "Patchbay: Copy Client Config" in the editor, or "patchbay agent add NAME --allow \'*\'" in a terminal, ' +
     'and send the token as "Authorization: Bearer TOKEN".';
   return new HttpError(401, `${cause} ${advice}`, { 'www-authenticate': 'Bearer realm="patchbay"' });
+}
+
+const lastIdentified = new WeakMap<Socket, { identities: Identities; token?: string; agentId?: string }>();
+
+/** Hashes a connection's token only when it or the registry changes. It is compared with nothing but that connection's last. */
+export function identify(
+  { socket }: IncomingMessage,
+  token: string | undefined,
+  identities: Identities,
+): string | undefined {
+  const last = lastIdentified.get(socket);
+  if (last?.identities === identities && last.token === token) return last.agentId;
+  const agentId = identities.identify(token);
+  lastIdentified.set(socket, { identities, token, agentId });
+  return agentId;
 }
 
 const WINDOWS_RETURN_MS = 1_500;

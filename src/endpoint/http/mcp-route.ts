@@ -121,7 +121,9 @@ export class McpRoute {
     const envelope = readEnvelope(request.params);
     checkStandardHeaders(http, request, envelope);
     if (!isCall(request.method)) this.assertServiceKnown(arrival);
-    const conversation = this.conversations.modern(JSON.stringify([arrival, envelope.capabilities]), arrival);
+    const { agentId, only = '', claims } = arrival;
+    const key = `${agentId} ${only} ${claims.workspace ?? ''} ${envelope.client.declared} ${claims.header ?? ''}`;
+    const conversation = this.conversations.modern(key, arrival);
     responder.statusFor = modernStatus;
     responder.checkCall = ({ inputSchema }) => checkParamHeaders(http, inputSchema, request.params.arguments);
     return conversation.request(request, responder, envelope);

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { isCall, targetOf } from '../../gateway/invocation';
 import { RPC, RpcError, type JsonObject } from '../../model/mcp';
+import { memoByObject } from '../../platform/memo';
 import { paramHeaders } from '../../upstream/session/param-headers';
 import { assertSupported, type Envelope } from '../mcp/envelope';
 import type { InboundRequest } from '../mcp/wire';
@@ -19,7 +20,11 @@ export function checkStandardHeaders(
   if (isCall(method)) check(http, 'mcp-name', targetOf(params));
 }
 
+/** Few tools do. */
+const mayMirror = memoByObject((inputSchema: JsonObject) => JSON.stringify(inputSchema).includes('"x-mcp-header"'));
+
 export function checkParamHeaders(http: IncomingMessage, inputSchema: JsonObject, input: unknown): void {
+  if (!mayMirror(inputSchema)) return;
   for (const [name, value] of Object.entries(paramHeaders(inputSchema, input)))
     check(http, name.toLowerCase(), decode(value));
 }

@@ -5,7 +5,7 @@ import type { ConversationParts } from '../mcp/conversation';
 import type { Conversations } from '../mcp/conversations';
 import type { Arrival } from '../mcp/opening';
 import { errorFrame } from '../mcp/wire';
-import { assertLocal, bearerToken, identifyLate, unauthorized } from './guards';
+import { assertLocal, bearerToken, identify, identifyLate, unauthorized } from './guards';
 import { McpRoute } from './mcp-route';
 import { BodyReader, HttpError, rootHeader, toHttpError } from './request';
 import type { Responder } from './responder';
@@ -35,7 +35,7 @@ export class Router {
       if (http.url?.startsWith('/.well-known/')) throw unknownPath();
       const token = bearerToken(http);
       const agentId =
-        this.gateway.context.state.identities.identify(token) ??
+        identify(http, token, this.gateway.context.state.identities) ??
         (token ? await identifyLate(this.gateway, token, this.createdAt) : undefined);
       if (agentId === undefined) throw unauthorized(token);
       responder.admission = { agentId, token };

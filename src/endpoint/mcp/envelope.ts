@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { describeIssue } from '../../model/errors';
 import { logLevelSchema, metaOf, RPC, RpcError, type JsonObject } from '../../model/mcp';
-import { capabilitiesSchema, clientInfoSchema, META, MODERN_VERSION } from './wire';
+import { clientInfoSchema, META, MODERN_VERSION, readClient, relayedObjectSchema, type ClientClaims } from './wire';
 
 const envelopeSchema = z.object({
   [META.protocolVersion]: z.string(),
-  [META.clientCapabilities]: capabilitiesSchema,
+  [META.clientCapabilities]: relayedObjectSchema,
   [META.clientInfo]: clientInfoSchema,
   [META.logLevel]: logLevelSchema.optional(),
 });
@@ -13,8 +13,7 @@ const envelopeSchema = z.object({
 /** What a modern request says in place of a session. */
 export interface Envelope {
   version: string;
-  capabilities: JsonObject;
-  clientName: string | undefined;
+  client: ClientClaims;
   logLevel: string | undefined;
 }
 
@@ -27,8 +26,7 @@ export function readEnvelope(params: JsonObject): Envelope {
   if (error) throw new RpcError(RPC.invalidParams, `Invalid _meta: ${error.issues.map(describeIssue).join('; ')}`);
   return {
     version: data[META.protocolVersion],
-    capabilities: data[META.clientCapabilities],
-    clientName: data[META.clientInfo]?.name,
+    client: readClient(data[META.clientInfo], data[META.clientCapabilities]),
     logLevel: data[META.logLevel],
   };
 }
@@ -45,6 +43,7 @@ const HOP_BY_HOP = new Set<string>([...Object.keys(envelopeSchema.shape), 'progr
 export function relayedParams(params: JsonObject): JsonObject {
   if (!('_meta' in params || 'requestState' in params)) return params;
   const { _meta, requestState: _handle, ...rest } = params;
-  const meta = Object.entries(metaOf({ _meta }) ?? {}).filter(([key]) => !HOP_BY_HOP.has(key));
-  return meta.length > 0 ? { ...rest, _meta: Object.fromEntries(meta) } : rest;
+  const meta = metaOf(params) ?? {};
+  const relayed = Object.keys(meta).filter((key) => !HOP_BY_HOP.has(key));
+  return relayed.length > 0 ? { ...rest, _meta: Object.fromEntries(relayed.map((key) => [key, meta[key]])) } : rest;
 }

@@ -73,7 +73,7 @@ export class ModernCall extends AgentCall {
 
   async ask(requests: Record<string, McpMessage>, signal: AbortSignal): Promise<JsonObject> {
     for (const request of Object.values(requests)) {
-      const requiredCapabilities = missingCapability(request, this.reply.envelope?.capabilities ?? {});
+      const requiredCapabilities = missingCapability(request, this.reply.envelope?.client.capabilities ?? {});
       if (!requiredCapabilities) continue;
       throw new RpcError(RPC.missingCapability, `The client does not support ${request.method}.`, {
         requiredCapabilities,

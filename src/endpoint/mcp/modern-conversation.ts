@@ -10,7 +10,7 @@ import { metaOf, RPC, RpcError, type JsonObject, type McpMessage } from '../../m
 import { Conversation } from './conversation';
 import { ModernCall, ParkedCalls } from './modern-call';
 import type { Reply } from './reply';
-import { META, MODERN_VERSION } from './wire';
+import { META, MODERN_VERSION, type ClientClaims } from './wire';
 
 const listenSchema = z.object({
   notifications: z.object({
@@ -54,15 +54,14 @@ export class ModernConversation extends Conversation {
     super.close();
   }
 
-  protected async serve(reply: Reply): Promise<void> {
+  protected serve(reply: Reply): void | Promise<void> {
     const { method, params } = reply.request;
     reply.outlet.onHangUp = () => reply.cancel();
-    this.clientName = reply.envelope?.clientName;
-    this.adoptCapabilities(reply.envelope?.capabilities ?? {});
+    if (reply.envelope) this.adopt(reply.envelope.client);
     if (params.requestState !== undefined) return this.parked.resume(reply);
     if (method === 'subscriptions/listen') return this.listen(reply);
     if (method !== 'server/discover') return this.serveCommon(reply);
-    reply.result({ supportedVersions: [MODERN_VERSION], ...(await greet(this.view)) });
+    return greet(this.view).then((greeting) => reply.result({ supportedVersions: [MODERN_VERSION], ...greeting }));
   }
 
   protected createCall(reply: Reply): ModernCall {
@@ -80,8 +79,8 @@ export class ModernConversation extends Conversation {
     }
   }
 
-  private adoptCapabilities(capabilities: JsonObject): void {
-    const declared = JSON.stringify(capabilities);
+  private adopt({ clientName, capabilities, declared }: ClientClaims): void {
+    this.clientName = clientName;
     if (declared === this.declared) return;
     this.declared = declared;
     this.view.visitor = { ...this.view.visitor, capabilities: relayedCapabilities(capabilities) };

@@ -6,7 +6,7 @@ import { parseInput } from '../../model/errors';
 import type { JsonObject } from '../../model/mcp';
 import { roundLongIntegers } from '../../platform/long-integers';
 import type { SessionRecord } from './session-store';
-import { capabilitiesSchema, clientInfoSchema, LEGACY_VERSIONS } from './wire';
+import { clientInfoSchema, LEGACY_VERSIONS, readClient, relayedObjectSchema } from './wire';
 
 const MAX_ROOTS = 256;
 
@@ -17,7 +17,7 @@ export const rootListSchema = z
 
 const initializeSchema = z.object({
   protocolVersion: z.string(),
-  capabilities: capabilitiesSchema.default({}),
+  capabilities: relayedObjectSchema.default({}),
   clientInfo: clientInfoSchema,
   // Not part of MCP, but clients that grew out of the Language Server Protocol send them.
   rootUri: z.string().optional().catch(undefined),
@@ -36,7 +36,7 @@ export function openingRecord({ agentId, only, claims }: Arrival, params: JsonOb
     only,
     claims: { ...claims, initialize: [...onlyPaths(rootUri ? [rootUri] : []), ...workspaceFolders] },
     protocolVersion: LEGACY_VERSIONS.find((known) => known === protocolVersion) ?? LEGACY_VERSIONS[0],
-    clientName: clientInfo?.name,
+    clientName: readClient(clientInfo, capabilities).clientName,
     capabilities: roundLongIntegers(relayedCapabilities(capabilities)),
     subscriptions: [],
   };

@@ -23,13 +23,26 @@ export const TOO_LARGE = `A message may be at most ${LIMITS.messageBytes / 2 ** 
 /** Checks without copying, as params can be large and are relayed as they are. */
 export const relayedObjectSchema = z.custom<JsonObject>(isJsonObject, 'Expected an object');
 
+export const clientInfoSchema = z.object({ name: z.string() }).optional();
+
+const MAX_NAME_LENGTH = 200;
 const MAX_CAPABILITIES_KIB = 16;
-/** They are kept for as long as the conversation lasts, as is the client's name. */
-export const capabilitiesSchema = relayedObjectSchema.refine(
-  (declared) => JSON.stringify(declared).length <= MAX_CAPABILITIES_KIB * 1024,
-  `A client's capabilities may take at most ${MAX_CAPABILITIES_KIB} KiB`,
-);
-export const clientInfoSchema = z.object({ name: z.string().transform((name) => name.slice(0, 200)) }).optional();
+
+/** What a client says of itself. It is bounded, as it is kept for as long as the conversation lasts. */
+export interface ClientClaims {
+  clientName: string | undefined;
+  capabilities: JsonObject;
+  /** The capabilities as JSON. */
+  declared: string;
+}
+
+export function readClient(info: z.infer<typeof clientInfoSchema>, capabilities: JsonObject): ClientClaims {
+  const declared = JSON.stringify(capabilities);
+  if (declared.length > MAX_CAPABILITIES_KIB * 1024) {
+    throw new RpcError(RPC.invalidParams, `A client's capabilities may take at most ${MAX_CAPABILITIES_KIB} KiB.`);
+  }
+  return { clientName: info?.name.slice(0, MAX_NAME_LENGTH), capabilities, declared };
+}
 
 const idSchema = z.union([z.number(), z.string()]);
 export type RequestId = z.infer<typeof idSchema>;
