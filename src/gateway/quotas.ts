@@ -23,7 +23,6 @@ export class Quotas {
   private usage = new Map<string, Usage>();
   private loaded = false;
   private saving: NodeJS.Timeout | undefined;
-  readonly problem: undefined;
 
   constructor(
     home: string,

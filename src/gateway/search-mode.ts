@@ -81,13 +81,18 @@ export class SearchMode {
       );
     } catch (error) {
       if (!isWrongName(error)) throw error;
-      const { nearestNames } = await import('./search/nearest');
-      const names = (await view.offerings(PATIENCE.list)).flatMap(({ tools }) => tools.map(({ shown }) => shown.name));
-      const nearest = nearestNames(name, names, NEAREST_NAMES);
-      const advice = nearest.length > 0 ? `The nearest names are: ${nearest.join(', ')}` : `Use ${SEARCH_TOOL.name}`;
-      throw new HubError(error.code, `${error.message} ${advice}.`);
+      const advice = await nearestAdvice(name, await view.offerings(PATIENCE.list));
+      throw new HubError(error.code, `${error.message} ${advice ?? `Use ${SEARCH_TOOL.name}.`}`);
     }
   }
+}
+
+/** A sentence that names the tools most like `name`, if any is. */
+export async function nearestAdvice(name: string, offerings: Offering[]): Promise<string | undefined> {
+  const { nearestNames } = await import('./search/nearest');
+  const names = offerings.flatMap(({ tools }) => tools.map(({ shown }) => shown.name));
+  const nearest = nearestNames(name, names, NEAREST_NAMES);
+  return nearest.length > 0 ? `The nearest names are: ${nearest.join(', ')}.` : undefined;
 }
 
 class BadArguments extends HubError {}

@@ -124,7 +124,10 @@ async function resolveName<Item extends Tool | Prompt>(
   kind: NameKind<Item>,
 ): Promise<{ placement: Placement; offering: Offering; own: Item }> {
   const parts = readName(view, name);
-  if (!parts) throw new HubError('invalid', `Unknown ${kind.noun} "${name}". Write it as service__${kind.noun}.`);
+  if (!parts) {
+    const { noun } = kind;
+    throw new HubError('invalid', `Unknown ${noun} "${name}". Write it as service__${noun} or service.${noun}.`);
+  }
   trace.server = parts.server;
   trace.tool = parts.rest;
 

@@ -38,7 +38,7 @@ export class ToolHistory {
 
   constructor(
     home: string,
-    readonly problems: FileProblems,
+    private readonly problems: FileProblems,
   ) {
     this.folder = join(home, 'tool-history');
     problems.solved.on((file) => dirname(file) === this.folder && this.reconsider());

@@ -68,6 +68,14 @@ describe('policy', () => {
     await eventually(() => assert.rejects(agent.call('mock__read'), /is read-only/));
   });
 
+  it("answers the user's misspelt tool with the nearest names", async () => {
+    const { hub } = await setUp({ tools: ['greet'] });
+    await assert.rejects(
+      hub.call('tool.call', { name: 'mock.gret' }),
+      /no tool "gret".*nearest names are: mock__greet/,
+    );
+  });
+
   it('explains each verdict', async () => {
     const { hub } = await setUp({ tools: ['a', 'b', 'c', 'd'] }, { toolRules: { b: 'ask', c: 'block' } });
     await hub.addMock('scoped', {}, { scopes: [scratchFolder()] });

@@ -3,6 +3,8 @@ import { oneWayChannel } from '../../gateway/channel';
 import { PATIENCE } from '../../gateway/discovery';
 import type { Invocation } from '../../gateway/invocation';
 import { Lists } from '../../gateway/lists';
+import { nearestAdvice } from '../../gateway/search-mode';
+import { UnknownName } from '../../gateway/targets';
 import type { ControlCall, ControlConnection, HandlersOf } from '../../model/control/contract';
 import { toolEvents, type callMethods } from '../../model/control/tools';
 import type { Viewpoint } from '../../model/control/viewpoint';
@@ -37,9 +39,11 @@ export function callsApi(parts: HubParts): HandlersOf<typeof callMethods> {
       // No secret leaves through the control API, not even in a result.
       return redactor.value(longIntegersAsText(await new Tap(traffic, view).around(invocation, run)));
     } catch (error) {
-      throw error instanceof RpcError
-        ? new HubError('upstream', `The service answered: ${error.message} (${error.code})`)
-        : error;
+      if (error instanceof RpcError)
+        throw new HubError('upstream', `The service answered: ${error.message} (${error.code})`);
+      if (!(error instanceof UnknownName) || invocation.method !== 'tools/call') throw error;
+      const advice = await nearestAdvice(String(invocation.params.name), await view.offerings(PATIENCE.none));
+      throw new HubError(error.code, `${error.message} ${advice ?? 'See: patchbay tool list'}`);
     }
   }
 
