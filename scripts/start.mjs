@@ -52,7 +52,7 @@ The hub runs here until you press Ctrl+C. In another terminal, in this folder:
   node dist/cli.js demo               or add a harmless one
   node dist/cli.js call demo.greet    and call it
 `);
-  // In this process, so that whatever stops npm stops the hub.
+  // In this process, so that a signal to this script reaches the hub.
   process.argv.splice(2, Infinity, 'serve', ...(port === undefined ? [] : ['--port', port]));
   createRequire(import.meta.url)('../dist/cli.js');
 }

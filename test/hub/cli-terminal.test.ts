@@ -82,6 +82,13 @@ onLinux("the CLI on a terminal (needs Linux's script command)", () => {
     assert.deepEqual(journal.calls(), ['echo']);
   });
 
+  it('asks about it too as an agent whose id is not made from its name', async () => {
+    await user.text(['connect', 'gemini', '--yes']);
+    const running = user.startOnTerminal(['call', 'mock.echo', '{"text": "theirs"}', '--agent', 'Gemini CLI']);
+    await running.answer(/gemini wants to call[^]*Allow it\?/, 'o\r');
+    assert.equal((await running.ended).code, 0);
+  });
+
   it("asks about others' calls while it watches, and takes a bare Enter for no answer", async () => {
     const calls = journal.calls().length;
     const watcher = user.startOnTerminal(['approvals', 'watch']);

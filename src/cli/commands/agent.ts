@@ -1,6 +1,5 @@
 import { Option, type Command } from 'commander';
 import type { AgentInfo, ContextCost } from '../../model/control/agents';
-import { HubError } from '../../model/errors';
 import type { JsonObject } from '../../model/mcp';
 import {
   addSwitch,
@@ -18,6 +17,7 @@ import { count, shellWord, shortPath, warning } from '../terminal/format';
 import { details, table } from '../terminal/table';
 import { bad, bold, dim, hint, type Line } from '../terminal/text';
 import { destructive } from './destructive';
+import { findAgent } from './lookup';
 
 interface PolicyFlags {
   allow?: string[] | false;
@@ -51,9 +51,7 @@ export function addAgentCommands(program: Command, cli: Session): void {
     });
 
   agentCommand('show', 'show its policy').action(async (wanted: string) => {
-    const agents = await cli.call('agent.list', {});
-    const agent = agents.find(({ id }) => id === wanted) ?? agents.find(({ name }) => name === wanted);
-    if (!agent) throw new HubError('not-found', `There is no agent "${wanted}". See them with: patchbay agent list`);
+    const agent = await findAgent(cli, wanted);
     cli.report(agent, agentDetails(agent));
   });
 

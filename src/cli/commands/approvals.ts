@@ -1,4 +1,5 @@
 import { Argument, type Command } from 'commander';
+import { OWNER_AGENT_ID } from '../../model/agent';
 import { approvalAnswerSchema, type Approval, type ApprovalAnswer } from '../../model/control/tools';
 import { HubError } from '../../model/errors';
 import type { Session } from '../session';
@@ -6,6 +7,7 @@ import { dottedName, duration, shortPath, warning } from '../terminal/format';
 import { remark } from '../terminal/output';
 import { ask, hasTerminal } from '../terminal/prompt';
 import { bold, dim, hint, indent, jsonLines, type Line } from '../terminal/text';
+import { findAgent } from './lookup';
 
 export function addApprovalCommands(program: Command, cli: Session): void {
   const group = program.command('approvals').description('answer calls that wait for you');
@@ -47,9 +49,10 @@ async function watch(cli: Session): Promise<void> {
   });
 }
 
-/** On a terminal, lets the user approve the call that this command is about to make as `agent`. */
-export async function offerToApprove(cli: Session, agent: string): Promise<void> {
+/** On a terminal, lets the user approve the call that this command is about to make as `caller`. */
+export async function offerToApprove(cli: Session, caller = OWNER_AGENT_ID): Promise<void> {
   if (!hasTerminal()) return;
+  const agent = caller === OWNER_AGENT_ID ? caller : (await findAgent(cli, caller)).id;
   await takeApprovals(cli, { asking: true, agent });
   await cli.call('approval.watch', {});
 }

@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Command } from 'commander';
-import { OWNER_AGENT_ID } from '../../model/agent';
 import type { Offer } from '../../model/control/tools';
 import type { Viewpoint } from '../../model/control/viewpoint';
 import { isJsonObject, type JsonObject } from '../../model/mcp';
-import { slugify } from '../../model/slug';
 import { addViewpointOptions, parseJsonObject, viewpoint, type ViewpointOptions } from '../arguments';
 import type { Session } from '../session';
 import { count, oneLine, warning } from '../terminal/format';
@@ -25,7 +23,7 @@ export function addCallCommands(program: Command, cli: Session): void {
     .argument('[json]', ARGUMENTS_HELP)
     .action(async (name: string, json: string | undefined, options: ViewpointOptions) => {
       const input = { name, arguments: await readArguments(cli, json) };
-      await offerToApprove(cli, slugify(options.agent ?? OWNER_AGENT_ID));
+      await offerToApprove(cli, options.agent);
       const result = await withProgress(cli, options, (view) => cli.call('tool.call', { ...view, ...input }));
       cli.report(result, () => resultLines(result));
       if (result.isError === true) {

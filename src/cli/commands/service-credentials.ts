@@ -8,7 +8,7 @@ import { warning } from '../terminal/format';
 import { remark } from '../terminal/output';
 import { ask, hasTerminal, readSecret } from '../terminal/prompt';
 import { bold, good } from '../terminal/text';
-import { findService, serviceCommand } from './service-lookup';
+import { findService, serviceCommand } from './lookup';
 import { labelOf, reportService } from './service-view';
 
 export function addCredentialCommands(group: Command, cli: Session): void {

@@ -15,7 +15,7 @@ import { good, linesOf } from '../terminal/text';
 import { destructive } from './destructive';
 import { addCredentialCommands } from './service-credentials';
 import { addServiceFlags, changesFrom, type ServiceFlags } from './service-flags';
-import { findService, serviceCommand } from './service-lookup';
+import { findService, serviceCommand } from './lookup';
 import { catalogLines, reportAdded, reportService, serviceDetails, serviceJson, serviceTable } from './service-view';
 
 interface AddFlags extends ServiceFlags {
