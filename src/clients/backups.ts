@@ -5,9 +5,23 @@ import { writePrivateFile } from '../platform/files';
 const SETS_KEPT = 5;
 const SET_NAME = /^\d{4}-\d\d-\d\dT[\d-]+Z$/;
 
-/** Copies config files, as they were read, into a new set, and drops the oldest sets. Returns the set's folder. */
-export function backUp(home: string, documents: readonly { file: string; text: string }[]): string {
-  const root = join(home, 'backups', 'mcp');
+interface Original {
+  file: string;
+  text: string;
+}
+
+/** Copies config files, as they were read. Returns the folder of the copies. */
+export function backUp(home: string, documents: readonly Original[]): string {
+  return addSet(join(home, 'backups', 'mcp'), documents);
+}
+
+/** Copies a tool's config as it was before Connect, to where no import or later edit pushes it out. */
+export function keepOriginal(home: string, client: string, document: Original): void {
+  addSet(join(home, 'backups', 'before-connect', client), [document]);
+}
+
+/** Drops the oldest sets in `root`. */
+function addSet(root: string, documents: readonly Original[]): string {
   const nameAt = (time: number): string => new Date(time).toISOString().replaceAll(/[:.]/g, '-');
   let time = Date.now();
   while (existsSync(join(root, nameAt(time)))) time++;

@@ -13,8 +13,8 @@ export interface ClientsDeps {
   endpointUrl(workspace?: string): string;
   /** The stable way to run the CLI. */
   launcher(): Promise<{ command: string; args: string[] }>;
-  /** Connects once, as a caller with these variables. */
-  reach(service: Service, variables?: Variables): Promise<Health & { tools: string[] }>;
+  /** Connects once, as a caller that stands there. */
+  reach(service: Service, from?: Standpoint): Promise<Health & { tools: string[] }>;
   findCommand(command: string, project?: string): Promise<string | undefined>;
   sourcesChanged(): void;
 }
@@ -24,6 +24,6 @@ export function seenFrom(deps: ClientsDeps, { root, variables }: Standpoint): Cl
   return {
     ...deps,
     variables: async (project) => ({ ...(await deps.variables(project)), ...variables, ...(root && { PWD: root }) }),
-    reach: (service) => deps.reach(service, variables),
+    reach: (service, from) => deps.reach(service, { variables, ...from }),
   };
 }

@@ -16,7 +16,7 @@ export interface ClientDescription {
   projectFiles: string[];
   /** Whether it also reads project files in the folders above the project. */
   readsParents?: boolean;
-  /** Whether a project's entry only overrides fields of the user's entry of the same name. */
+  /** Whether entries of one name are laid over each other: those of its user files in their order, then a project's. */
   mergesEntries?: boolean;
   /** Whether it makes a folder `<file>.lock` while it writes its user file. */
   locksFile?: boolean;
@@ -34,7 +34,9 @@ export interface ClientDescription {
   /** What a URL with no `type` means, if not `http`. */
   bareUrl?: 'sse';
   /** The flag that switches an entry off. With none, Connect has to take the entry out. */
-  toggle?: 'enabled' | 'disabled';
+  toggle?: Toggle;
+  /** A later version's table within `wrapper`. Its entries have a flag of their own, and are not merged. */
+  newerTable?: { key: string; toggle: Toggle; settings: string[] };
   /** Common fields that it is known to pass over, so that they must have no effect here either. */
   ignores?: string[];
   /** Whether `command` may hold the arguments too. */
@@ -66,6 +68,8 @@ export interface ClientDescription {
   /** A list in its user file that switches off entries of a project's own file. */
   rejectionList?(project: string): Path;
 }
+
+export type Toggle = 'enabled' | 'disabled';
 
 export interface EntryKeys {
   env: string;
@@ -106,7 +110,7 @@ export interface Standing {
 
 export interface Settings {
   machine: Machine;
-  /** The tool's user file. */
+  /** The tool's user file, or all of them if it merges them. */
   config: JsonObject;
   /** Another file. One that is missing or broken is empty. */
   read(file: string, syntax?: SyntaxName): Promise<JsonObject>;

@@ -9,7 +9,7 @@ import { UserConfig } from './connect/user-config';
 import type { ClientsDeps } from './deps';
 import { writeReference } from './entries/write-entry';
 import { Plan, type Match } from './import/plan';
-import type { Entry } from './import/reader';
+import { isMerged, type Entry } from './import/reader';
 import { identify } from './import/sources';
 import { newReader } from './import/scan';
 import { connectionOf } from './status';
@@ -79,18 +79,20 @@ function againstHub({ entry, status, service, isSame }: Match, connected: UserCo
   ];
 }
 
-function plainSecrets({ document, path, draft, client }: Entry): Finding[] {
+function plainSecrets(entry: Entry): Finding[] {
+  const { document, path, draft, client } = entry;
   const secrets = hiddenIn(draft.connection).filter(({ secret }) => secret);
   let from = document.nearest(path).start;
   const start = from;
-  return secrets.map(({ text, name, defaultOf }) => {
+  return secrets.flatMap(({ text, name, defaultOf }): Finding | [] => {
     const message = 'This secret is in plain text. Importing the server puts it in the vault.';
     const spellings = [JSON.stringify(text).slice(1, -1), text];
     const places = [from, start].flatMap((at) =>
       spellings.map((written) => ({ offset: document.text.indexOf(written, at), length: written.length })),
     );
     const place = places.find(({ offset }) => offset >= 0);
-    if (!place) return { kind: 'plain-secret', message, ...keyRange(document, path) };
+    // Of a merged entry, it may stand in another file.
+    if (!place) return isMerged(entry) ? [] : { kind: 'plain-secret', message, ...keyRange(document, path) };
     from = place.offset + place.length;
 
     const label = name.startsWith('env/') ? name.slice('env/'.length) : `${draft.slug}_${name.split('/').at(-1)}`;

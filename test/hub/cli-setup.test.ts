@@ -80,6 +80,19 @@ describe('setting up from the CLI', () => {
     assert.equal(readFileSync(file, 'utf8'), original);
   });
 
+  it('tries a global server with a relative cwd in a project that has the folder', async () => {
+    await user.serve();
+    user.write('.gemini/settings.json', { mcpServers: { one: { ...servers('one').mcpServers.one, cwd: 'tools' } } });
+    await user.text(['import', '--yes']);
+    const connect = (...flags) => user.json(['connect', 'gemini', '--dry-run', ...flags]);
+    assert.match((await connect()).notes[0], /one has a relative cwd, which none of the hub's projects has/);
+
+    user.folder('app/tools');
+    await user.addMock('local', {}, ['--scope', 'app']);
+    assert.deepEqual((await connect()).switchedOff, ['one']);
+    assert.match((await connect('--via', 'http')).notes[0], /over HTTP/);
+  });
+
   it("exports in a tool's format, and gives an entry to paste", async () => {
     const url = await user.serve();
     await user.addMock('mock', {}, ['--scope', user.folder('some-project')]);

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Agent } from '../../model/agent';
 import type { ConfigChange, Via } from '../../model/control/clients';
 import { HubError } from '../../model/errors';
@@ -6,23 +5,23 @@ import { isJsonObject, type JsonObject } from '../../model/mcp';
 import { CLIENT_ENTRY_NAME } from '../../model/product';
 import type { Service } from '../../model/service';
 import { issueToken } from '../../registry/agents';
+import { keepOriginal } from '../backups';
 import type { ConfigDocument } from '../config/document';
 import { Shelf } from '../config/shelf';
 import { ConfigError, stringsAt, tableAt, valueAt } from '../config/syntax';
 import type { ClientsDeps } from '../deps';
 import type { ClientDescription } from '../description';
 import { asOwnEntry } from '../entries/own-entry';
-import type { Match } from '../import/plan';
-import type { Entry } from '../import/reader';
 import { asScope, userFileOf } from '../import/sources';
 import { RuleCarrier } from './carry-rules';
+import { contactServices, wasReached, type Contacts } from './first-contact';
 import { workTreeOf } from './git';
 import { agentBehind, hubEntry, keepingAdditions, newAgent } from './hub-entry';
 import { preview } from './preview';
-import type { ReversibleText, Step } from './reversible';
+import type { Step } from './reversible';
 import { realFile } from './rewrite-file';
 import { survey, type Survey } from './survey';
-import { followsSwitchOf, reasonToStay, switchOff, wasReached, type Contact } from './switch-off';
+import { switchOffServed } from './switch-off';
 import { UserConfig, type Revision } from './user-config';
 
 export interface ConnectOptions {
@@ -56,7 +55,7 @@ function assertOneFile({ client, file, reader: { machine } }: UserConfig): void 
 }
 
 class Connector {
-  private readonly reached = new Map<string, Contact>();
+  private contacts: Contacts = new Map();
   private setUp: Promise<{ agent: Agent; entry: JsonObject }> | undefined;
   private createdFile: boolean;
   /** Those that the file may hold: the last connection's, then those of each attempt at this one. */
@@ -85,7 +84,7 @@ class Connector {
         throw error;
       });
     if (!options.dryRun) await this.keep(this.latest);
-    const waiting = deps.store.current.services.filter(({ id }) => this.reached.get(id)?.state === 'needs-sign-in');
+    const waiting = deps.store.current.services.filter(({ id }) => this.contacts.get(id)?.state === 'needs-sign-in');
     const { switchedOff, notes } = draft;
     return {
       ...(await preview(draft, config.client, config.reader)),
@@ -104,7 +103,10 @@ class Connector {
     const found = await survey(deps, config, own);
 
     const text = config.edit(own);
-    const { switchedOff, notes } = await this.switchOffServed(found, text);
+    const { switchedOff, notes } = await switchOffServed(found.matches, text, {
+      ...this.options,
+      contacts: this.contacts,
+    });
     if (client.admissionList && stringsAt(own.value, ...client.admissionList).length > 0) {
       text.enlist(client.admissionList, CLIENT_ENTRY_NAME);
     }
@@ -118,6 +120,7 @@ class Connector {
     );
     notes.push(...(await this.warnings(found, text.document)));
     const prepare = async (): Promise<void> => {
+      if (exists && !config.record && this.attempted === this.earlier) keepOriginal(deps.home, client.id, before);
       this.createdFile ||= !exists;
       this.latest = text.steps;
       this.attempted = [...this.earlier, ...text.steps];
@@ -127,7 +130,7 @@ class Connector {
     return { before, after: text.document, switchedOff, notes, prepare };
   }
 
-  /** The agent, its entry, and a first contact with every service, so that the tool's first list is complete. */
+  /** What is done once, however often the file changes meanwhile. */
   private async setUpFor(document: ConfigDocument): Promise<{ agent: Agent; entry: JsonObject }> {
     const { deps, config } = this;
     const { client } = config;
@@ -146,58 +149,18 @@ class Connector {
     const fresh = await hubEntry(deps, client, { agent: agent.id, token });
     const entry = own ? keepingAdditions(fresh, tableAt(document.value, ...config.hubPath), client) : fresh;
 
-    const enabled = registry.services.filter((service) => service.enabled);
-    await Promise.all(enabled.map(async (service) => this.reached.set(service.id, await deps.reach(service))));
+    this.contacts = await contactServices(deps);
     return { agent, entry };
-  }
-
-  private async switchOffServed(
-    { matches }: Survey,
-    text: ReversibleText,
-  ): Promise<Pick<Draft, 'switchedOff' | 'notes'>> {
-    const off: Entry[] = [];
-    const notes: string[] = [];
-    const enabled = matches.filter(({ entry }) => entry.draft.enabled);
-    for (const match of enabled) {
-      await nextTurn();
-      const { entry, service } = match;
-      if (off.some((base) => followsSwitchOf(base, entry))) continue;
-      const place = `"${entry.name}" in ${entry.file}${entry.scope && !entry.inProjectFile ? `, for ${entry.scope},` : ''}`;
-      if (!service) {
-        if (entry.chosen) notes.push(`${place} is not in the hub, so it stays as it is.`);
-        continue;
-      }
-      const reason = this.reasonToKeep(match, enabled);
-      if (reason === undefined && switchOff(entry, text)) off.push(entry);
-      else
-        notes.push(
-          `${place} stays directly reachable, past the hub's policy: ${reason ?? `Connect edits only ${this.config.file}`}.`,
-        );
-    }
-    return { switchedOff: off.map(({ name }) => name), notes };
-  }
-
-  private reasonToKeep(match: Match, all: Match[]): string | undefined {
-    if (!this.options.switchOff) return 'you chose to leave it on';
-    const reasonOf = (one: Match): string | undefined =>
-      one.service
-        ? reasonToStay(one, one.service, this.reached.get(one.service.id), this.options.via)
-        : 'it is not in the hub';
-    const dependent = all.find(
-      (other) => other.entry.chosen && followsSwitchOf(match.entry, other.entry) && reasonOf(other),
-    );
-    return (
-      reasonOf(match) ??
-      (dependent && `the entry in ${dependent.entry.file} would go off with it, and ${reasonOf(dependent)}`)
-    );
   }
 
   private async rulesOf({ reader, projects, matches }: Survey): Promise<RuleCarrier> {
     const { client } = this.config;
     const { services } = this.deps.store.current;
     const settings = await reader.settingsOf(client);
-    const toolsOf = ({ id }: Service): string[] | undefined =>
-      wasReached(this.reached.get(id)) ? this.reached.get(id)?.tools : undefined;
+    const toolsOf = ({ id }: Service): string[] | undefined => {
+      const contact = this.contacts.get(id);
+      return wasReached(contact) ? contact.tools : undefined;
+    };
     const carry = new RuleCarrier(matches, services, toolsOf);
     carry.userRules((await client.rules?.(settings)) ?? []);
     for (const project of projects.filter((folder) => asScope(folder, reader.machine))) {

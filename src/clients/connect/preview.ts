@@ -24,7 +24,9 @@ export async function preview(
   const shown = async (document: ConfigDocument): Promise<string> => {
     const text = isHuge ? serversOnly(document, client) : document.text;
     const reader = new Reader(machine, hub, where);
-    await reader.read({ client, file: document.file, inProjectFile: false, chosen: true }, document);
+    // A value that another file overrides is shown all the same, so it has to be found.
+    const alone = { ...client, mergesEntries: false };
+    await reader.read({ client: alone, file: document.file, inProjectFile: false, chosen: true }, document);
     const inEntries = reader.entries.flatMap(({ draft }) => secretsIn(draft.connection));
     // Comments, broken entries and the tool's other settings can hold secrets too.
     const elsewhere = [text, text.replaceAll(BETWEEN_ARGUMENTS, ' ')].flatMap((form) =>

@@ -1,50 +1,53 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Via } from '../../model/control/clients';
-import type { Health, Service } from '../../model/service';
 import { contains } from '../../platform/folders';
 import { valueAt } from '../config/syntax';
-import { offValue } from '../entries/write-entry';
+import { offValue, toggleAt } from '../entries/toggles';
 import type { Match } from '../import/plan';
-import type { Entry } from '../import/reader';
+import { isMerged, type Entry } from '../import/reader';
+import { wasReached, whyUnreached, type Contacts } from './first-contact';
 import type { ReversibleText } from './reversible';
 
-export type Contact = Health & { tools: string[] };
-
-/** A sleeping service that listed nothing may never have started. */
-export function wasReached(contact: Contact | undefined): boolean {
-  return contact?.state === 'running' || (contact?.state === 'sleeping' && contact.tools.length > 0);
+interface Terms {
+  via: Via;
+  switchOff: boolean;
+  contacts: Contacts;
 }
 
-/** Why the hub cannot take an entry's place, if it cannot. */
-export function reasonToStay(
-  { entry, isSame }: Match,
-  service: Service,
-  health: Contact | undefined,
-  via: Via,
-): string | undefined {
-  const { scope } = entry;
-  if (!isSame) return 'it has changed since it was imported';
-  if (!service.enabled) return `${service.slug} is disabled in the hub`;
-  if (service.scopes.length > 0 && !service.scopes.some((folder) => scope !== undefined && contains(folder, scope))) {
-    return `${service.slug} is limited to other folders in the hub`;
+/** Switches off each entry whose place the hub can take, and says of the others why they stay. */
+export async function switchOffServed(
+  matches: Match[],
+  text: ReversibleText,
+  terms: Terms,
+): Promise<{ switchedOff: string[]; notes: string[] }> {
+  const off: Entry[] = [];
+  const notes: string[] = [];
+  const enabled = matches.filter(({ entry }) => entry.draft.enabled);
+  for (const match of enabled) {
+    await nextTurn();
+    const { entry, service } = match;
+    if (off.some((base) => buildsOn(base, entry) && !hasOwnSwitch(entry))) continue;
+    const place = `"${entry.name}" in ${entry.file}${entry.scope && !entry.inProjectFile ? `, for ${entry.scope},` : ''}`;
+    if (!service) {
+      if (entry.chosen) notes.push(`${place} is not in the hub, so it stays as it is.`);
+      continue;
+    }
+    const reason = reasonToStay(match, terms) ?? reasonInOtherFiles(entry, enabled, terms);
+    if (reason === undefined && switchOff(entry, text)) off.push(entry);
+    else
+      notes.push(
+        `${place} stays directly reachable, past the hub's policy: ${reason ?? `Connect edits only ${text.file}`}.`,
+      );
   }
-  if (via === 'http' && service.scopes.length > 0) return 'over HTTP the hub cannot be sure to learn the project';
-  if (wasReached(health)) return undefined;
-  if (health?.state === 'needs-sign-in') return `${service.slug} waits for a sign-in`;
-  if (health?.state === 'needs-value') return `${service.slug} needs a value`;
-  return `the hub could not reach ${service.slug}${health?.error ? ` (${health.error.replace(/(\. Its last output:)?\n[^]*/, '')})` : ''}`;
-}
-
-/** Whether a project's entry is laid over the user's `base` and has no switch of its own, so that it goes off with it. */
-export function followsSwitchOf(base: Entry, { client, inProjectFile, name, document, path }: Entry): boolean {
-  if (!client.mergesEntries || !client.toggle || base.inProjectFile || !inProjectFile) return false;
-  return name === base.name && valueAt(document.value, [...path, client.toggle]) === undefined;
+  return { switchedOff: off.map(({ name }) => name), notes };
 }
 
 /** Switches an entry off by an edit of `text`. False if that would take an edit of another file. */
 export function switchOff(entry: Entry, text: ReversibleText): boolean {
   const { client, path, file, projectKey, inProjectFile, name } = entry;
   if (file === text.file) {
-    if (client.toggle) text.set([...path, client.toggle], offValue(client.toggle));
+    const toggle = toggleAt(client, path);
+    if (toggle) text.set([...path, toggle], offValue(toggle));
     else text.remove(path);
     return true;
   }
@@ -53,4 +56,42 @@ export function switchOff(entry: Entry, text: ReversibleText): boolean {
   if (!list || valueAt(text.document.value, list.slice(0, -1)) === undefined) return false;
   text.enlist(list, name);
   return true;
+}
+
+/** Why the hub cannot take an entry's place, if it cannot. */
+function reasonToStay({ entry: { scope }, service, isSame }: Match, terms: Terms): string | undefined {
+  if (!terms.switchOff) return 'you chose to leave it on';
+  if (!service) return 'it is not in the hub';
+  if (!isSame) return 'it has changed since it was imported';
+  if (!service.enabled) return `${service.slug} is disabled in the hub`;
+  if (service.scopes.length > 0 && !service.scopes.some((folder) => scope !== undefined && contains(folder, scope))) {
+    return `${service.slug} is limited to other folders in the hub`;
+  }
+  const contact = terms.contacts.get(service.id);
+  if (terms.via === 'http' && (service.scopes.length > 0 || contact?.neededProject)) {
+    return 'over HTTP the hub cannot be sure to learn the project';
+  }
+  return wasReached(contact) ? undefined : whyUnreached(service, contact);
+}
+
+/** An entry in another file that builds on this one would lose its server, or would undo the switch. */
+function reasonInOtherFiles(base: Entry, all: Match[], terms: Terms): string | undefined {
+  const reasons = all
+    .filter(({ entry }) => entry.chosen && buildsOn(base, entry))
+    .map((match) => {
+      const { file, inProjectFile } = match.entry;
+      if (hasOwnSwitch(match.entry)) return inProjectFile ? undefined : `${file} switches it on`;
+      const reason = reasonToStay(match, terms);
+      return reason && `the entry in ${file} would go off with it, and ${reason}`;
+    });
+  return reasons.find(Boolean);
+}
+
+function buildsOn(base: Entry, entry: Entry): boolean {
+  return !base.inProjectFile && base.file !== entry.file && base.name === entry.name && [base, entry].every(isMerged);
+}
+
+function hasOwnSwitch({ client, document, path }: Entry): boolean {
+  const toggle = toggleAt(client, path);
+  return toggle !== undefined && valueAt(document.value, [...path, toggle]) !== undefined;
 }

@@ -7,7 +7,7 @@ import { loadSyntax, type Path } from '../config/syntax';
 import type { ClientsDeps } from '../deps';
 import type { ClientDescription } from '../description';
 import { asOwnEntry } from '../entries/own-entry';
-import { offValue } from '../entries/write-entry';
+import { offValue, toggleAt } from '../entries/toggles';
 import { Fingerprinter } from '../fingerprints';
 import type { Reader } from '../import/reader';
 import { newReader } from '../import/scan';
@@ -60,11 +60,12 @@ export class UserConfig {
     document: ConfigDocument,
     steps: readonly Step[],
   ): Promise<{ document: ConfigDocument; displaced: string[] }> {
-    const { toggle } = this.client;
     const text = this.edit(document);
-    const displaced = await text.undo(steps, (value, path) =>
-      toggle && path.at(-1) === toggle ? value === offValue(toggle) : asOwnEntry(value, this.reader.hub) !== undefined,
-    );
+    const displaced = await text.undo(steps, (value, path) => {
+      const toggle = toggleAt(this.client, path.slice(0, -1));
+      if (toggle && path.at(-1) === toggle) return value === offValue(toggle);
+      return asOwnEntry(value, this.reader.hub) !== undefined;
+    });
     return { document: text.document, displaced: displaced.map((path) => String(path.at(-1))) };
   }
 

@@ -148,12 +148,8 @@ function readOAuth(fields: Fields): RemoteConnection['auth'] {
 }
 
 export function readScopes(fields: Fields, ...path: string[]): string[] | undefined {
-  return typeof fields.peek(...path) === 'string'
-    ? fields
-        .text(...path)
-        ?.match(/\S+/g)
-        ?.slice()
-    : fields.texts(...path);
+  if (typeof fields.peek(...path) !== 'string') return fields.texts(...path);
+  return fields.text(...path)?.match(/\S+/g) ?? undefined;
 }
 
 type OAuthSettings = Omit<Extract<Auth, { type: 'oauth' }>, 'type'>;

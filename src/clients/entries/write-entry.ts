@@ -3,6 +3,7 @@ import type { JsonObject } from '../../model/mcp';
 import type { ServiceDraft } from '../../model/service';
 import { formatReference, parseTemplate, type Reference } from '../../model/template';
 import type { ClientDescription, TimeField } from '../description';
+import { offValue } from './toggles';
 import { readReferences } from './variables';
 
 /** Is told of each thing that the tool's format cannot say. */
@@ -49,10 +50,6 @@ export function writeEntry(service: ServiceDraft, client: ClientDescription, rep
   putTime(keys.startTimeout, service.limits.startTimeoutMs, 'its start-up time-out');
   if (toggle && !service.enabled) entry[toggle] = offValue(toggle);
   return client.write?.({ ...entry, ...lifted }) ?? { ...entry, ...lifted };
-}
-
-export function offValue(toggle: 'enabled' | 'disabled'): boolean {
-  return toggle === 'disabled';
 }
 
 export function writeReference(reference: Reference, { variables }: ClientDescription): string | undefined {

@@ -15,6 +15,7 @@ import { EntryError, Fields, type Remark } from '../entries/fields';
 import { entryNames, serverTables } from '../entries/find-entries';
 import { asOwnEntry, type HubAddress, type OwnEntry } from '../entries/own-entry';
 import { looksLikeEntry, readEntry } from '../entries/read-entry';
+import { isInNewerTable } from '../entries/toggles';
 import type { Machine } from '../machine';
 import { asScope, isUntrusted, userFileOf, type Source, type Whereabouts } from './sources';
 
@@ -60,10 +61,8 @@ export class Reader {
     const { client } = source;
     const document = await this.shelf.open(source.file, client.syntax, given);
     if (!document) return undefined;
-    const settings = await this.settingsOf(
-      client,
-      source.inProjectFile ? undefined : await this.userValueOf(client, document),
-    );
+    const standsAlone = !source.inProjectFile && !this.layersOf(client).includes(source.file);
+    const settings = await this.settingsOf(client, standsAlone ? await this.userValueOf(client, document) : undefined);
 
     // The tool prefers these to a project's own file, so they come first and get the plain slug.
     for (const { folder, servers } of (!source.inProjectFile && client.projects?.(document.value)) || []) {
@@ -86,8 +85,22 @@ export class Reader {
   /** `config` stands in for the tool's user file. */
   async settingsOf(client: ClientDescription, config?: JsonObject): Promise<Settings> {
     const read: Settings['read'] = async (file, syntax = 'json') => (await this.shelf.open(file, syntax))?.value ?? {};
-    const own = config ? undefined : await this.shelf.open(userFileOf(client, this.machine), client.syntax);
-    return { machine: this.machine, read, config: config ?? (own ? await this.userValueOf(client, own) : {}) };
+    return { machine: this.machine, read, config: config ?? (await this.userConfigOf(client)) };
+  }
+
+  /** The user files that the tool reads as one, the weakest first. */
+  private layersOf(client: ClientDescription): string[] {
+    return client.mergesEntries ? client.userFiles(this.machine) : [userFileOf(client, this.machine)];
+  }
+
+  private async userConfigOf(client: ClientDescription): Promise<JsonObject> {
+    let config: JsonObject | undefined;
+    for (const file of this.layersOf(client)) {
+      const document = await this.shelf.open(file, client.syntax);
+      const value = document && (await this.userValueOf(client, document));
+      if (value) config = config ? mergeTables(config, value) : value;
+    }
+    return config ?? {};
   }
 
   private async readTable(
@@ -130,10 +143,11 @@ export class Reader {
     settings: Settings,
   ): Promise<Entry | undefined> {
     const { client, document, path, name, file, project, projectKey, inProjectFile } = place;
-    const written = (inProjectFile ? undefined : valueAt(settings.config, path)) ?? valueAt(document.value, path);
+    const unconnected = inProjectFile ? undefined : valueAt(await this.userValueOf(client, document), path);
+    const written = unconnected ?? valueAt(document.value, path);
     if (!isJsonObject(written)) throw new EntryError([], 'It must be an object with a "command" or a "url".');
-    const base = client.mergesEntries && inProjectFile ? tableAt(settings.config, client.wrapper, name) : {};
-    const value = mergeTables(base, written);
+    const users = isMerged(place) ? tableAt(settings.config, client.wrapper, name) : {};
+    const value = inProjectFile ? mergeTables(users, written) : mergeTables(written, users);
     const own = asOwnEntry(value, this.hub);
     if (own) {
       this.own.push({ ...own, document, path, name });
@@ -169,6 +183,11 @@ export class Reader {
     this.spellings.set(client, known);
     return known;
   }
+}
+
+/** Whether the tool makes one server of this entry and its namesakes in other files. */
+export function isMerged({ client, path }: Pick<Entry, 'client' | 'path'>): boolean {
+  return client.mergesEntries === true && !isInNewerTable(client, path);
 }
 
 function mergeTables(base: JsonObject, over: JsonObject): JsonObject {

@@ -33,16 +33,6 @@ export async function knownPlaces(
   return { projects, sources: knownSources(clients, projects, reader.where, context) };
 }
 
-async function readKnownPlaces(
-  deps: ClientsDeps,
-  reader: Reader,
-  clients: readonly ClientDescription[],
-): Promise<string[]> {
-  const { projects, sources } = await knownPlaces(deps, reader, clients);
-  for (const source of sources) await reader.read(source);
-  return projects;
-}
-
 /** Reads what an import request names. */
 export async function scan(deps: ClientsDeps, request: ImportRequest): Promise<Reader> {
   const { machine, hub, where } = await newReader(deps, request.projects, request.untrusted);
@@ -50,7 +40,8 @@ export async function scan(deps: ClientsDeps, request: ImportRequest): Promise<R
   const from = request.from === undefined ? undefined : findClient(request.from);
   const [project] = reader.where.projects;
   if (request.files.length === 0 && request.text === undefined) {
-    await readKnownPlaces(deps, reader, from ? [from] : KNOWN_CLIENTS);
+    const { sources } = await knownPlaces(deps, reader, from ? [from] : KNOWN_CLIENTS);
+    for (const source of sources) await reader.read(source);
     return reader;
   }
   if (project !== undefined && isUntrusted(project, reader.where)) {
@@ -99,10 +90,9 @@ async function readNamedFile(
 }
 
 async function clientByContent(file: string): Promise<ClientDescription> {
-  const document = await new Shelf().open(file, file.endsWith('.toml') ? 'toml' : 'json');
-  return (
-    (document && clientByWrapper(document.value)) ?? { ...commonForm, syntax: file.endsWith('.toml') ? 'toml' : 'json' }
-  );
+  const syntax = file.endsWith('.toml') ? 'toml' : 'json';
+  const document = await new Shelf().open(file, syntax);
+  return (document && clientByWrapper(document.value)) ?? { ...commonForm, syntax };
 }
 
 /** A file that was asked for by name must give a server or a reason. */

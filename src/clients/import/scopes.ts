@@ -55,8 +55,6 @@ function inherit(service: Service, folder: string): void {
 export function anchored(connection: Connection, project: string): Connection {
   const fixed = mapReferences(connection, (reference) => (reference.kind === 'project' ? project : reference));
   if (fixed.transport !== 'stdio') return fixed;
-  const isRelative = (path: string | undefined): path is string =>
-    path !== undefined && !isAbsolute(path) && referencesIn(path).length === 0;
   const resolved = (path: string): string => formatTemplate([join(project, path)]);
   const namesFile = [fixed.command, ...fixed.args].some(
     (word) => word && isRelative(word) && existsSync(join(project, word)),
@@ -66,6 +64,11 @@ export function anchored(connection: Connection, project: string): Connection {
     ...(isRelative(fixed.envFile) && { envFile: resolved(fixed.envFile) }),
     ...((isRelative(fixed.cwd) || (fixed.cwd === undefined && namesFile)) && { cwd: resolved(fixed.cwd ?? '') }),
   };
+}
+
+/** Whether a template is a plain path that leads elsewhere from each project. */
+export function isRelative(path: string | undefined): path is string {
+  return path !== undefined && !isAbsolute(path) && !/^~($|[\\/])/.test(path) && referencesIn(path).length === 0;
 }
 
 function isInside(inner: string, outer: string): boolean {

@@ -7,7 +7,11 @@ export const cline: ClientDescription = {
   id: 'cline',
   name: 'Cline',
   userFiles: (machine) => [
-    machine.place('CLINE_MCP_SETTINGS_PATH', '.cline', 'data', ...FILE),
+    machine.named('CLINE_MCP_SETTINGS_PATH') ??
+      machine.join(
+        machine.named('CLINE_DATA_DIR') ?? machine.join(machine.place('CLINE_DIR', '.cline'), 'data'),
+        ...FILE,
+      ),
     ...machine.inEditors('globalStorage', 'saoudrizwan.claude-dev', ...FILE),
   ],
   projectFiles: [],

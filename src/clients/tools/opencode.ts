@@ -5,6 +5,7 @@ import { USUAL_KEYS, type ClientDescription, type Rule } from '../description';
 import { prefixed } from '../entries/variables';
 
 const NAMES = ['opencode.json', 'opencode.jsonc'];
+const PROJECT_FILES = [...NAMES.map((name) => `.opencode/${name}`), ...NAMES];
 
 export const opencode: ClientDescription = {
   id: 'opencode',
@@ -13,7 +14,7 @@ export const opencode: ClientDescription = {
     [...NAMES.map((name) => machine.inXdgConfig('opencode', name)), machine.named('OPENCODE_CONFIG') ?? ''].filter(
       Boolean,
     ),
-  projectFiles: NAMES,
+  projectFiles: PROJECT_FILES,
   readsParents: true,
   mergesEntries: true,
   syntax: 'json',
@@ -21,13 +22,14 @@ export const opencode: ClientDescription = {
   keys: { ...USUAL_KEYS, env: 'environment', cwd: 'cwd', timeout: { key: 'timeout', unit: 'ms' } },
   types: { stdio: 'local', http: 'remote', sse: 'remote' },
   toggle: 'enabled',
+  newerTable: { key: 'servers', toggle: 'disabled', settings: ['timeout'] },
   variables: [prefixed('env', ''), prefixed('file', '')],
   inheritEnv: 'all',
   hubFields: { oauth: false },
 
   read(fields, { limits }) {
-    const startup = fields.milliseconds({ key: 'startup', unit: 'ms' }, ['timeout']);
-    const request = fields.milliseconds({ key: 'request', unit: 'ms' }, ['timeout']);
+    const timeout = (key: string): number | undefined => fields.milliseconds({ key, unit: 'ms' }, ['timeout']);
+    const [startup, request] = [timeout('startup'), timeout('execution') ?? timeout('request')];
     if (startup) limits.startTimeoutMs = startup;
     if (request) limits.timeoutMs = request;
   },
@@ -39,21 +41,32 @@ export const opencode: ClientDescription = {
 
   async rules(settings, project) {
     if (project === undefined) return rulesIn(settings.config);
-    return (await Promise.all(NAMES.map((name) => settings.read(join(project, name))))).flatMap(rulesIn);
+    return (await Promise.all(PROJECT_FILES.map((name) => settings.read(join(project, name))))).flatMap(rulesIn);
   },
 };
 
 function rulesIn(config: JsonObject): Rule[] {
-  const settings = [...Object.entries(tableAt(config, 'tools')), ...Object.entries(tableAt(config, 'permission'))];
   // A rule on everything goes on matching the hub's tools.
-  const rules = settings.flatMap(([name, value]): Rule[] => {
-    if (name === '*' || (value !== false && value !== 'deny' && value !== 'ask')) return [];
-    return [{ action: value === 'ask' ? 'ask' : 'block', name }];
+  const rules = effectsIn(config).flatMap(([name, effect]): Rule[] => {
+    if (name === '*' || (effect !== false && effect !== 'deny' && effect !== 'ask')) return [];
+    return [{ action: effect === 'ask' ? 'ask' : 'block', name }];
   });
-  for (const [name, agent] of Object.entries(tableAt(config, 'agent'))) {
-    const names = Object.keys({ ...tableAt(agent, 'tools'), ...tableAt(agent, 'permission') });
-    if (!Object.keys(tableAt(config, 'mcp')).some((server) => names.some((key) => key.startsWith(server)))) continue;
+  const servers = Object.keys({ ...tableAt(config, 'mcp'), ...tableAt(config, 'mcp', 'servers') });
+  for (const [name, agent] of Object.entries({ ...tableAt(config, 'agent'), ...tableAt(config, 'agents') })) {
+    if (!effectsIn(agent).some(([tool]) => servers.some((server) => tool.startsWith(server)))) continue;
     rules.push({ action: 'report', message: `The tool rules of the OpenCode agent "${name}" are not carried over.` });
   }
   return rules;
+}
+
+/** Tools' names with what is set for them, in version 1's two tables and version 2's list. */
+function effectsIn(settings: unknown): [string, unknown][] {
+  const listed = [tableAt(settings).permissions].flat().map((rule) => tableAt(rule));
+  return [
+    ...Object.entries(tableAt(settings, 'tools')),
+    ...Object.entries(tableAt(settings, 'permission')),
+    ...listed.flatMap(({ action, effect }): [string, unknown][] =>
+      typeof action === 'string' ? [[action, effect]] : [],
+    ),
+  ];
 }

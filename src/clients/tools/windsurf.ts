@@ -10,7 +10,9 @@ export const windsurf: ClientDescription = {
       ? machine.inAppData('devin', 'mcp_config.json')
       : machine.inXdgConfig('devin', 'mcp_config.json'),
   ],
-  projectFiles: ['.devin/mcp_config.json', '.devin/config.json'],
+  projectFiles: ['mcp_config.local.json', 'mcp_config.json', 'config.local.json', 'config.json'].map(
+    (name) => `.devin/${name}`,
+  ),
   toolLimit: 100,
   syntax: 'json',
   wrapper: 'mcpServers',

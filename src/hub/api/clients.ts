@@ -4,6 +4,7 @@ import { installLauncher } from '../../control/launcher';
 import { endpointUrl } from '../../endpoint/http/server';
 import { EDITOR_AGENT_ID, type Agent } from '../../model/agent';
 import type { Variables } from '../../model/connection';
+import { messageOf } from '../../model/errors';
 import { findCommand, loginVariables } from '../../upstream/environment';
 import type { HubParts } from '../parts';
 import { placeService } from './lookup';
@@ -22,12 +23,17 @@ export function clientsDeps(parts: HubParts): ClientsDeps {
     variables,
     endpointUrl: (workspace) => endpointUrl(port.state.port, workspace),
     launcher: () => installLauncher(options.home, options.distFolder),
-    async reach(service, callerVariables) {
-      // A failure to connect shows in the health.
-      const catalog = await pool
-        .discover(service, placeService(parts, service, { variables: callerVariables }).placement.caller)
-        .catch(() => undefined);
-      return { ...pool.health(service), tools: catalog?.tools.map(({ name }) => name) ?? [] };
+    async reach(service, from) {
+      try {
+        const { tools } = await pool.discover(service, placeService(parts, service, from).placement.caller);
+        return { ...pool.health(service), tools: tools.map(({ name }) => name) };
+      } catch (error) {
+        // The service's own health may be that of an instance in another project.
+        const health = pool.health(service);
+        const waits = health.state === 'needs-sign-in' || health.state === 'needs-value';
+        const cause = messageOf(gateway.pipeline.scrubbed(error));
+        return { ...health, state: waits ? health.state : 'failed', error: cause, tools: [] };
+      }
     },
     findCommand: async (command, project) => findCommand(command, await variables(project), project ?? options.home),
     sourcesChanged: () => audience.announce('sources'),
@@ -35,6 +41,5 @@ export function clientsDeps(parts: HubParts): ClientsDeps {
 }
 
 export function toolLimit({ id, client }: Agent): number | undefined {
-  const kind = id === EDITOR_AGENT_ID ? 'vscode' : client;
-  return kind === undefined ? undefined : toolLimitOf(kind);
+  return toolLimitOf(id === EDITOR_AGENT_ID ? 'vscode' : client);
 }

@@ -343,6 +343,12 @@ describe('where AI tools keep their files', () => {
     });
   });
 
+  it("where Cline's variables move its folder", () => {
+    const cline = (variables) => places(new Machine(variables, 'linux', '/home/u', () => [])).cline;
+    assert.equal(cline({ CLINE_DIR: '/c' }), '/c/data/settings/cline_mcp_settings.json');
+    assert.equal(cline({ CLINE_DIR: '/c', CLINE_DATA_DIR: '/d' }), '/d/settings/cline_mcp_settings.json');
+  });
+
   it('on macOS', () => {
     const found = places(new Machine({}, 'darwin', '/Users/u', () => []));
     assert.equal(found['claude-desktop'], '/Users/u/Library/Application Support/Claude/claude_desktop_config.json');

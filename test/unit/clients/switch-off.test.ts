@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { node, servers, useRig, type Rig } from './rig';
+import { join } from 'node:path';
+import { filesIn, node, read, servers, useRig, type Rig } from './rig';
 
 describe("switching a tool's own entries off", () => {
   let rig: Rig;
@@ -38,6 +39,17 @@ describe("switching a tool's own entries off", () => {
       rig.store.current.services.map(({ slug, enabled }) => `${slug} ${enabled}`),
       ['db true', 'old false', 'web true', 'db true'],
     );
+  });
+
+  it('leaves a copy of the file as it was before, however many imports and edits follow', async () => {
+    const original = read(rig.put('.cursor/mcp.json', servers({ a: node('a') })));
+    await rig.call('import.apply', {});
+    for (const round of [1, 2, 3, 4, 5, 6]) {
+      await rig.call('client.connect', { client: 'cursor', via: round % 2 ? 'stdio' : 'http' });
+      await rig.call('import.apply', { text: `node server-${round}.js` });
+    }
+    const copies = filesIn(join(rig.home, 'backups')).filter((file) => file.endsWith('mcp.json'));
+    assert.ok(copies.map(read).includes(original));
   });
 
   it("gives the cause of a failed start without the server's whole output", async () => {
