@@ -11,7 +11,8 @@ export function parseBoundedJson(text: string): unknown {
 }
 
 export function nestsTooDeep(text: string): boolean {
-  if (text.length <= LIMITS.nesting) return false;
+  // Each level takes two brackets.
+  if (text.length <= 2 * LIMITS.nesting) return false;
   let depth = 0;
   for (let index = 0; index < text.length; index++) {
     const code = text.charCodeAt(index);
