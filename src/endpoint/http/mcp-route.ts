@@ -57,9 +57,11 @@ export class McpRoute {
   async eventStream(http: IncomingMessage, responder: Responder, arrival: Arrival): Promise<void> {
     const { pathname, searchParams } = new URL(http.url ?? '', 'http://localhost');
     if (http.method === 'POST') {
+      // Read first, as the stream may end meanwhile.
+      const body = await this.readJson(http);
       const open = this.lines.get(searchParams.get('session') ?? '');
       if (open?.agentId !== arrival.agentId) throw new HttpError(404, 'This stream has ended. Open another with GET.');
-      open.line.receive(await this.readJson(http));
+      open.line.receive(body);
       return responder.empty(202);
     }
     if (http.method !== 'GET') throw new HttpError(405, 'Open the stream with GET.', { allow: 'GET, POST' });

@@ -38,6 +38,8 @@ export class Router {
         identify(http, token, this.gateway.context.state.identities) ??
         (token ? await identifyLate(this.gateway, token, this.createdAt) : undefined);
       if (agentId === undefined) throw unauthorized(token);
+      // It hung up while it waited, before anything could listen for that.
+      if (!responder.open) return;
       responder.admission = { agentId, token };
       await this.route(http, responder, agentId);
     } catch (error) {

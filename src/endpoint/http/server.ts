@@ -22,7 +22,8 @@ export function endpointUrl(port: number, workspace?: string): string {
 
 /** The loopback port, and the responses that are open on it. */
 export class HttpServer {
-  private server: Server | undefined;
+  /** The last one listens. Those of earlier ports may still have connections. */
+  private readonly servers: Server[] = [];
   private readonly open = new Map<Responder, IncomingMessage>();
   private readonly keepingAlive = setInterval(() => {
     for (const responder of this.open.keys()) responder.keepAlive();
@@ -51,8 +52,8 @@ export class HttpServer {
     }
     // A failed accept, such as when file handles run out, concerns that one connection.
     server.on('error', () => {});
-    this.server?.close();
-    this.server = server;
+    this.servers.at(-1)?.close();
+    this.servers.push(server);
     const address = server.address();
     const bound = typeof address === 'object' && address ? address.port : port;
     return { state: 'listening', port: bound, url: endpointUrl(bound) };
@@ -60,10 +61,10 @@ export class HttpServer {
 
   async close(): Promise<void> {
     clearInterval(this.keepingAlive);
-    const { server } = this;
+    const server = this.servers.at(-1);
     if (!server) return;
     await within(FLUSH_MS, once(server.close(), 'close'));
-    server.closeAllConnections();
+    for (const each of this.servers) each.closeAllConnections();
   }
 
   private accept(http: IncomingMessage, response: ServerResponse): void {
