@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { runTool } from './tools';
 
-const DRIVER = [process.execPath, '--require', require.resolve('tsx/cjs'), join(__dirname, 'client-auth-driver.ts')];
+const DRIVER = [process.execPath, '--import', require.resolve('tsx'), join(__dirname, 'client-auth-driver.ts')];
 
 const REQUIRED_SINCE_2025 = [
   'metadata-default',
