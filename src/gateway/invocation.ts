@@ -1,4 +1,5 @@
 import { CALL_METHODS, type JsonObject, type Tool } from '../model/mcp';
+import { isText } from '../platform/long-integers';
 
 /** A request that is governed, counted and audited. */
 export interface Invocation {
@@ -17,5 +18,5 @@ export function isCall(method: string): method is Invocation['method'] {
 /** The tool, prompt or resource that a request names. */
 export function targetOf(params: JsonObject | undefined): string | undefined {
   const target = params?.name ?? params?.uri;
-  return typeof target === 'string' ? target : undefined;
+  return isText(target) ? target : undefined;
 }

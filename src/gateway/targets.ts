@@ -2,6 +2,7 @@ import type { CallRecord } from '../model/activity';
 import type { Verdict } from '../model/agent';
 import { HubError } from '../model/errors';
 import type { Catalog, JsonObject, Prompt, Tool } from '../model/mcp';
+import { isText } from '../platform/long-integers';
 import { unlessAborted } from '../platform/waiting';
 import { PATIENCE } from './discovery';
 import { looksHashed, readQualifiedName, type QualifiedName } from './names';
@@ -107,7 +108,7 @@ export function readName({ visitor: { only } }: View, name: string): QualifiedNa
 
 export function requireString(params: JsonObject, field: string): string {
   const value = params[field];
-  if (typeof value !== 'string' || value === '') throw new HubError('invalid', `"${field}" must be a string.`);
+  if (!isText(value) || value === '') throw new HubError('invalid', `"${field}" must be a string.`);
   return value;
 }
 

@@ -39,6 +39,11 @@ export function stringifyRelayed(value: unknown): string {
   return restoreLongIntegers(JSON.stringify(value));
 }
 
+/** Whether the message had a string here. */
+export function isText(value: unknown): value is string {
+  return typeof value === 'string' && !(mark && value.startsWith(mark));
+}
+
 /** For people to read, and for headers: each long integer as a string of its digits. */
 export function longIntegersAsText<Value>(value: Value): Value {
   return rewritten(value, (text, known) => text.replaceAll(known, ''));

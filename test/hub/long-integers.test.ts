@@ -128,6 +128,12 @@ describe('a 64-bit integer', () => {
     traffic.forEach(assertExact);
   });
 
+  it('is not taken for a name', async () => {
+    const { post } = await setUp(SERVICES['a process']());
+    const { json } = await post(call('').replace('"name":""', '"name":1234567890123456789'));
+    assert.equal(json.error.message, '"name" must be a string.');
+  });
+
   it("stays a number in a tool's schema", async () => {
     const { hub } = await setUp(SERVICES['a process']());
     const { tools } = await hub.call('tool.offer', {});
