@@ -18,7 +18,8 @@ export function shorten(text: string, length: number): string {
 }
 
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+  // Every window counts for its status item, and the first use of a locale costs the editor's thread about 10 ms.
+  return `${amount < 1000 ? amount : amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 export function roughly(amount: number): string {

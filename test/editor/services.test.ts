@@ -53,6 +53,19 @@ describe('the Services view', () => {
     await row('Resources').waitFor();
   });
 
+  it("calls a row's own tool, and not that of this workspace's service of the same slug", async () => {
+    const other = editor.project('other');
+    const { id } = await add('db', mockStdio({ tools: [tool('query', 'Asks the other one.')] }), { scopes: [other] });
+    await hub.call('service.restart', { service: id, root: other });
+    await add('db', mockStdio({ tools: [tool('query', 'Asks this one.')] }), { scopes: [project] });
+    await add('db', mockStdio());
+    await row('db').getByText('overridden here').waitFor();
+    await window.expand(row('Other Projects'));
+    await window.expand(row('db').filter({ hasText: 'other ·' }));
+    await window.contextMenu(row('query'), 'Call Tool');
+    await window.webview(':text("Asks the other one.")');
+  });
+
   it('offers the log when a restart fails', async () => {
     await add('broken', mockStdio({ crash: 'no database' }));
     await window.contextMenu(row('broken'), 'Restart Service');

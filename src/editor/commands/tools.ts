@@ -45,10 +45,12 @@ async function pickTool({ hub, workspace }: App, service: ServiceInfo, title: st
 
 /** Opens the inspector on a tool, found by what it does if no row names it. */
 async function callTool({ hub, workspace, state, webviews }: App, target: Target): Promise<void> {
-  const open = (server: string, tool: string): void =>
-    webviews.openInspector({ tab: 'call', tool: `${server}.${tool}` });
   const service = state.services.value?.find(({ id }) => id === target.service);
-  if (service && target.tool) return open(service.slug, target.tool);
+  if (service && target.tool) {
+    // Another project may have a service of the same slug, so the call is made from where this one is seen.
+    const root = service.scopes.length > 0 ? (workspace.refer(service).root ?? service.scopes[0]) : undefined;
+    return webviews.openInspector({ tab: 'call', tool: `${service.slug}.${target.tool}`, root });
+  }
 
   const all = await withProgress('Listing tools', (signal) => hub.call('tool.list', workspace.viewpoint, signal));
   if (all.length === 0) {
@@ -62,7 +64,7 @@ async function callTool({ hub, workspace, state, webviews }: App, target: Target
       description: shorten(info.definition.description ?? '', 200),
     }));
   });
-  open(server, tool);
+  webviews.openInspector({ tab: 'call', tool: `${server}.${tool}` });
 }
 
 async function reviewChanges(app: App, target: Target): Promise<void> {

@@ -38,9 +38,8 @@ export class Workspace implements Disposable {
     );
   }
 
-  /** The trusted folders: an untrusted workspace has none. */
   get folders(): string[] {
-    return workspace.isTrusted ? foldersOnDisk() : [];
+    return trustedFolders();
   }
 
   /** Where imports may look, and where they must not. */
@@ -82,6 +81,11 @@ export class Workspace implements Disposable {
       proxy: url ? { url, bypass: http.inspect<string[]>('noProxy')?.globalValue ?? [] } : undefined,
     };
   }
+}
+
+/** An untrusted workspace has none. */
+export function trustedFolders(): string[] {
+  return workspace.isTrusted ? foldersOnDisk() : [];
 }
 
 function foldersOnDisk(): string[] {

@@ -34,7 +34,12 @@ function serviceNode(app: App, service: ServiceInfo): Node {
     id,
     service: id,
     label: slug,
-    description: dotted(projects, changedTools > 0 && `${changedTools} changed`, serviceSummary(service)),
+    description: dotted(
+      projects,
+      isShadowed(service) && 'overridden here',
+      changedTools > 0 && `${changedTools} changed`,
+      serviceSummary(service),
+    ),
     tooltip: serviceDetails(service),
     icon,
     color,
@@ -56,6 +61,11 @@ function serviceNode(app: App, service: ServiceInfo): Node {
       return [connectionNode(service), ...attentionNodes(service), ...offered];
     },
   };
+}
+
+/** Whether a service of this workspace has taken a global one's slug. */
+function isShadowed({ scopes, inScope }: ServiceInfo): boolean {
+  return scopes.length === 0 && !inScope;
 }
 
 /** Opening the row starts a service that was never seen, unless it belongs to another project or is known to fail. */
@@ -127,8 +137,7 @@ function toolNode({ hub }: App, service: ServiceInfo, tool: Tool): Node {
       description && shorten(description, 1000),
     ),
     icon: RULES[rule].icon,
-    // The inspector calls a tool by name, and out of scope that name may be another service's.
-    traits: ['tool', rule, rule !== 'block' && service.enabled && service.inScope && 'callable'],
+    traits: ['tool', rule, rule !== 'block' && service.enabled && !isShadowed(service) && 'callable'],
     checkbox: {
       checked: rule !== 'block',
       label: `Allow ${name}`,
