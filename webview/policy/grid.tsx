@@ -13,6 +13,8 @@ const HEADER_HEIGHT = 54;
 
 interface GridProps {
   grid: PolicyGrid;
+  /** The grid is still the last folder's. */
+  loading: boolean;
   rows: readonly SheetRow[];
   columns: readonly SheetColumn[];
   selection: Selection;
@@ -24,7 +26,8 @@ interface GridProps {
 }
 
 /** Works as a spreadsheet does: arrows move, Shift or a drag extends, and a title selects its row or column. */
-export function Grid({ grid, rows, columns, selection, titleOf, presetOf, onSelect, onRule }: GridProps): VNode {
+export function Grid(props: GridProps): VNode {
+  const { grid, loading, rows, columns, selection, titleOf, presetOf, onSelect, onRule } = props;
   const sight = useRows(rows.length, ROW_HEIGHT, HEADER_HEIGHT);
   const movedSideways = useRef(false);
   const { anchor, focus } = selection;
@@ -70,6 +73,7 @@ export function Grid({ grid, rows, columns, selection, titleOf, presetOf, onSele
       role="grid"
       aria-label="Tools against agents"
       aria-multiselectable
+      aria-busy={loading}
       aria-rowcount={rows.length + 1}
       aria-activedescendant={focus.row >= sight.first && focus.row < sight.end ? cellId(focus) : undefined}
       tabIndex={0}

@@ -52,7 +52,7 @@ export function PolicyPage({ destination }: { destination: DestinationOf<'policy
   const applyingMany = task.running && progress !== '';
 
   const viewpoint = viewpointAt(place, workspace);
-  const { data: grid, error } = useQuery('tool.grid', viewpoint, { topics: ['tools', 'agents'] });
+  const { data: grid, error, loading } = useQuery('tool.grid', viewpoint, { topics: ['tools', 'agents'] });
   const agents = useQuery('agent.list', {}, { topics: ['agents'] }).data ?? [];
   const services = useQuery('service.list', viewpoint, { topics: ['services'] }).data ?? [];
   const service = services.find(({ id }) => id === serviceId);
@@ -141,7 +141,7 @@ export function PolicyPage({ destination }: { destination: DestinationOf<'policy
       {grid && rows.length === 0 && <NoTools anyKnown={grid.tools.length > 0} />}
       {grid && rows.length > 0 && (
         <Grid
-          {...{ grid, rows, columns, selection, titleOf, presetOf }}
+          {...{ grid, loading, rows, columns, selection, titleOf, presetOf }}
           onSelect={(next) => setMarked(mark(rows, columns, next))}
           onRule={(rule) => applyingMany || setRule(rule)}
         />

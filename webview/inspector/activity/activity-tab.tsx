@@ -45,11 +45,15 @@ export function ActivityTab({ active }: { active: boolean }): VNode {
   const services = useQuery('service.list', {}, { topics: ['services'], enabled: active }).data ?? [];
   const filter = { agent: agent || undefined, server: server || undefined, outcome: outcome || undefined };
   useFeed('audit', active);
-  const { data, error } = useLive(JSON.stringify([hours, filter]), (signal) => load(filter, Number(hours), signal), {
-    topics: ['audit'],
-    enabled: active,
-    restMs: 1000,
-  });
+  const { data, error, loading } = useLive(
+    JSON.stringify([hours, filter]),
+    (signal) => load(filter, Number(hours), signal),
+    {
+      topics: ['audit'],
+      enabled: active,
+      restMs: 1000,
+    },
+  );
 
   return (
     <>
@@ -78,7 +82,7 @@ export function ActivityTab({ active }: { active: boolean }): VNode {
       {!data && !error && <Notice kind="busy">Reading the audit log…</Notice>}
       {data?.rows.length === 0 && <Empty>The audit log holds nothing for this choice.</Empty>}
       {data && data.rows.length > 0 && (
-        <div class="activity">
+        <div class="activity" aria-busy={loading}>
           {data.statistics.tools.length > 0 && (
             <div class="charts">
               <Timeline timeline={data.statistics.timeline} />
