@@ -144,6 +144,7 @@ export function describeCall(scene: Scene) {
 
     it('still names the folder in force after the folder picker is dismissed', async () => {
       const page = await scene.openInspector('Call');
+      await page.shows('No service offers anything here.');
       await page.select('In folder', 'another folder…');
       await scene.window.quickInput.locator('input[type=text]').press('Escape');
       await hasTexts(page.role('combobox', 'In folder').locator(':checked'), ['this workspace']);

@@ -30,7 +30,6 @@ export class Scene {
   }
 
   async close() {
-    await this.hub?.close();
     await this.editor?.close();
   }
 
