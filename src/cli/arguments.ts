@@ -4,7 +4,7 @@ import type { Variables } from '../model/connection';
 import type { ServiceRef, Viewpoint } from '../model/control/viewpoint';
 import { HubError, messageOf } from '../model/errors';
 import { isJsonObject, type JsonObject } from '../model/mcp';
-import { parseBoundedJson } from '../platform/json';
+import { parseRelayedJson } from '../platform/relayed-json';
 import { absolutePath } from './paths';
 
 // Turns what the user typed into what the hub takes. The hub's working directory is not ours, so paths leave absolute.
@@ -63,7 +63,7 @@ export function parseJsonObject(text: string): JsonObject {
   const example = `Quote an object for your shell, such as '{"path": "README.md"}', or pipe it in and give "-".`;
   let value: unknown;
   try {
-    value = parseBoundedJson(text);
+    value = parseRelayedJson(text);
   } catch (error) {
     if (error instanceof HubError) throw error;
     throw new HubError('invalid', `The arguments are not JSON: ${messageOf(error)}. ${example}`);

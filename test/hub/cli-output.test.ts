@@ -72,6 +72,14 @@ describe("the CLI's output", () => {
     assert.ok(!journal.calls().includes('counter'));
   });
 
+  it('shows that an integer past 2^53 reached the service exactly', async () => {
+    await user.text(['call', 'mock.echo', '{"text": "long", "id": 9007199254740993}']);
+    const sent = (await user.json(['traffic'])).findLast(
+      ({ side, text }) => side === 'service' && /"id":900/.test(text),
+    );
+    assert.match(sent.text, /"id":9007199254740993\b/);
+  });
+
   it('arrives whole when it is large and its reader is slow', async () => {
     const running = user.start(['call', 'mock.big', '{"bytes": 8000000}', '--json']);
     await once(running.child.stdout, 'data');
