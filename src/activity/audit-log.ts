@@ -124,7 +124,7 @@ export class AuditLog {
     const { redactor, maxBytes } = this.options;
     const limit = Math.min(AUDIT_LIMITS.payloadLength, Math.floor(maxBytes() / PAYLOADS_PER_CAP));
     const { text, size } = jsonHead(value, limit);
-    if (size <= limit) return redactor.value(longIntegersAsText(parseRelayedJson(text)));
+    if (size <= limit) return redactor.payload(longIntegersAsText(parseRelayedJson(text)));
     return { truncated: true, size, head: scrubHead(text, redactor) };
   }
 

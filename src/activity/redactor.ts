@@ -53,6 +53,11 @@ export class Redactor {
     return this.spellings.size === 0 ? json : (this.scrub(json) as T);
   }
 
+  /** The same for a value that is only stored, and so may have a mask in place of a number such as a PIN. */
+  payload(json: unknown): unknown {
+    return this.spellings.size === 0 ? json : this.scrub(json, true);
+  }
+
   private get spellings(): Set<string> {
     if (this.unsearched.length > 0) this.catchUp();
     return this.known;
@@ -85,11 +90,14 @@ export class Redactor {
     return earliest < text.length ? [[earliest, text.length]] : [];
   }
 
-  private scrub(json: unknown): unknown {
+  private scrub(json: unknown, numbersToo = false): unknown {
     if (typeof json === 'string') return this.text(json);
-    if (Array.isArray(json)) return json.map((item) => this.scrub(item));
+    if (typeof json === 'number' && numbersToo && this.known.has(String(json))) return MASK;
+    if (Array.isArray(json)) return json.map((item) => this.scrub(item, numbersToo));
     if (typeof json !== 'object' || json === null) return json;
-    return Object.fromEntries(Object.entries(json).map(([key, item]) => [this.text(key), this.scrub(item)]));
+    return Object.fromEntries(
+      Object.entries(json).map(([key, item]) => [this.text(key), this.scrub(item, numbersToo)]),
+    );
   }
 }
 

@@ -183,6 +183,13 @@ describe('the audit log', () => {
       assert.ok(readdirSync(join(home, 'audit')).includes('000001.v2.jsonl'));
     });
 
+    it('scrubs a secret that a payload holds as a number', async () => {
+      redactor.learn('48151623');
+      write([call(1, { arguments: { pin: 48151623, count: 42 }, result: [48151623] })]);
+      assert.doesNotMatch(onDisk(), /48151623/);
+      assert.equal((await stored())[0].arguments.count, 42);
+    });
+
     it('scrubs secrets from every field, whole or cut, and stays readable', async () => {
       const seen: unknown[] = [];
       audit.watch((records) => seen.push(...records));
