@@ -15,6 +15,7 @@ import {
   type WindowMessage,
 } from '../../model/webview';
 import { canonicalPath, contains } from '../../platform/folders';
+import { trustedFolders } from '../hub/workspace';
 import { editorHandlers, isEditorMethod, type Pages } from './editor-methods';
 import type { Feeds } from './feeds';
 
@@ -103,8 +104,7 @@ export class PageHost implements Disposable {
 
   private refresh(): void {
     const { hub, frame, workspaceId } = this.options;
-    const trusted = workspace.isTrusted ? (workspace.workspaceFolders ?? []) : [];
-    this.folders = trusted.map((folder) => canonicalPath(folder.uri.fsPath));
+    this.folders = trustedFolders();
     this.send({
       type: 'surroundings',
       surroundings: {

@@ -142,6 +142,21 @@ export function describeCall(scene: Scene) {
       await scene.window.execute('workbench.view.explorer');
     });
 
+    it("calls another project's tool in that project, though this one has a service of the same name", async () => {
+      await scene.addMock('db', { name: 'shop', tools: ['query'] }, { scopes: [scene.project] });
+      const { id } = await scene.addMock(
+        'db',
+        { name: 'blog', tools: ['query'] },
+        { scopes: [scene.editor.project('blog')] },
+      );
+      await scene.window.openSidebar();
+      await scene.window.row('Services', 'Other Projects').waitFor();
+      const page = await scene.open('patchbay.callTool', { service: id, tool: 'query' });
+      await page.click('Call');
+      await hasTexts(page.role('group', 'Result'), [/blog:query/]);
+      await scene.window.execute('workbench.view.explorer');
+    });
+
     it('still names the folder in force after the folder picker is dismissed', async () => {
       const page = await scene.openInspector('Call');
       await page.shows('No service offers anything here.');
