@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { compare, eachRound, loadOn, median } from '../support/measure';
+import { compare, eachRound, loadOn, median, timed } from '../support/measure';
 import { table, target } from '../support/report';
 import { Patchbay, startMcpHub, startMcpProxy, startRelay, type Subject } from '../support/subjects';
 import { CONNECTIONS, countTools, echo, SERVICES, TOOLS_EACH } from '../support/workload';
@@ -49,11 +49,15 @@ export async function list() {
 
 export async function launch() {
   const observe = async (starting: Promise<Subject>) => {
-    const { program, readyMs } = await starting;
+    const { program, readyMs, connect, prefix } = await starting;
     await sleep(IDLE_MS);
     const memory = program.memory();
+    const session = await connect();
+    // What starting services on first use costs.
+    const firstCallMs = await timed(() => echo(session, prefix));
+    await session.close();
     await program.stop();
-    return { readyMs, ...memory };
+    return { readyMs, firstCallMs, ...memory };
   };
   const patchbay = new Patchbay();
   const first = await observe(patchbay.serve());
@@ -62,6 +66,7 @@ export async function launch() {
   const row = (name, figure) => ({
     '': name,
     'Complete list, ms': figure('readyMs'),
+    'Then a first call, ms': figure('firstCallMs'),
     Processes: figure('processes'),
     'Own RSS, MB': figure('own'),
     'Tree RSS, MB': figure('rss'),
