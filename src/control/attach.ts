@@ -51,7 +51,7 @@ export async function attach(options: AttachOptions): Promise<Attachment> {
       won = false;
       const cause = await causeOfDeath(home, seat);
       if (cause) throw new Error(cause);
-    } else if (performance.now() - (emptySince ??= performance.now()) >= restarts.waitMs) {
+    } else if ((emptySince ??= performance.now()) + restarts.waitMs <= performance.now()) {
       signal.throwIfAborted();
       const report = await options.startHub();
       if (report.outcome === 'failed') throw new Error(report.message);
