@@ -13,7 +13,10 @@ export const serviceLimitsSchema = z.strictObject({
   timeoutMs: durationSchema.optional().describe('How long a call may go without a reply or progress.'),
   startTimeoutMs: durationSchema.optional(),
   idleTimeoutMs: durationSchema.optional(),
-  keepWhileConnected: z.boolean().optional().describe('Keep a used process until its caller leaves. On by default.'),
+  keepWhileConnected: z
+    .boolean()
+    .optional()
+    .describe('Keep a used process until its caller leaves. On by default for a command.'),
   maxConcurrent: z.int().positive().optional(),
   callsPerMinute: z.int().positive().optional(),
   retries: z.int().min(0).max(10).optional().describe('Further tries for a call that never reached the server.'),

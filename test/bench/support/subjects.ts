@@ -27,7 +27,7 @@ export interface Subject {
   origin: string;
   /** What it puts before the names of the first service's tools. */
   prefix: string;
-  connect(era?: 'legacy' | 'modern'): Promise<Session>;
+  connect: (era?: 'legacy' | 'modern') => Promise<Session>;
   /** From its launch to its first complete list. */
   readyMs: number;
 }
