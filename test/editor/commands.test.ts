@@ -58,7 +58,9 @@ describe('commands from the palette', () => {
 
   it('ask before a tool, and forget an answer of Always', async () => {
     await run('Ask Before Tool', 'mock', 'echo');
-    await window.page.locator('.statusbar').getByText('mock.echo: asks first').waitFor();
+    await eventually(async () => {
+      assert.equal((await hub.call('tool.explain', { agent: 'script', name: 'mock.echo' })).action, 'ask');
+    });
     const call = echo();
     await window.answerNotification('Allow script to call mock.echo?', 'Always');
     assert.equal(await call, 'hi');

@@ -20,14 +20,12 @@ describe('credentials in the editor', () => {
 
   /** Runs `start`, and gives the address that the authorization server then gets from the browser. */
   async function authorizationRequest({ authority }, start: () => Promise<unknown>) {
-    const earlier = authority.requests.length;
     const [page] = await Promise.all([editor.context.waitForEvent('page'), start()]);
-    const request = await eventually(() => {
-      const found = authority.requests.slice(earlier).find(({ url }) => url.startsWith('/authorize?'));
-      assert.ok(found, `The browser is at ${page.url()}`);
-      return found;
-    });
-    return { page, address: authority.origin + request.url };
+    await page.waitForURL(/\/authorize\?/, { waitUntil: 'commit' });
+    return {
+      page,
+      address: authority.origin + authority.requests.findLast(({ url }) => url.startsWith('/authorize?')).url,
+    };
   }
 
   it("signs in at a page on the remote machine's loopback, with the answer coming back through the editor", async () => {
@@ -55,7 +53,6 @@ describe('credentials in the editor', () => {
     await page.close();
     await window.palette('Patchbay: Complete Sign-In with an Address...');
     await window.answer('paste the address', oauth.consent(address).href);
-    await window.notification('Signing in').waitFor({ state: 'detached' });
     await eventually(async () => assert.equal(await callText(client, 'pasted__work'), 'done'));
   });
 

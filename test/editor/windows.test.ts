@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { eventually } from '../support/eventually';
@@ -124,6 +124,27 @@ describe('one hub for every window', () => {
 
     process.kill(pid, 'SIGKILL');
     await blog.notification(new RegExp(`was restarted.*process ${pid}`)).waitFor();
+  });
+});
+
+describe('a window whose hub cannot start', () => {
+  let window: Workbench, obstacle;
+
+  useEditor({}, async (editor) => {
+    obstacle = editor.write('.patchbay', 'A file, where the state folder should be.');
+    window = await editor.openWindow(editor.project('shop'));
+  });
+
+  it('says why, in the doctor too, and starts it once the cause is gone', async () => {
+    await window.notification('The hub cannot start').waitFor();
+    await window.palette('Patchbay: Run Doctor');
+    await eventually(async () => assert.match(await window.activeText(), /\[error\] +Hub: The hub cannot start/));
+
+    await window.status.click();
+    await window.pickRow('Try to Start the Hub Again').waitFor();
+    rmSync(obstacle);
+    await window.pick('Try to Start the Hub Again');
+    await window.status.getByText('(host)').waitFor();
   });
 });
 

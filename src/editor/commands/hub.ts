@@ -70,7 +70,11 @@ const MARKS: Record<Check['status'], string> = { ok: '[ok]     ', warning: '[war
 
 async function doctor({ hub, workspace, documents }: App): Promise<void> {
   const checks = await withProgress('Checking Patchbay', (signal) =>
-    hub.call('hub.doctor', { root: workspace.folders[0] }, signal),
+    hub.call('hub.doctor', { root: workspace.folders[0] }, signal).catch((error: unknown): Check[] => {
+      // Other commands send the user here when the hub is down, so that is a finding and not one more error.
+      if (hub.state.state !== 'failed') throw error;
+      return [{ status: 'failed', name: 'Hub', detail: hub.state.message, fix: 'Then run "Patchbay: Refresh".' }];
+    }),
   );
   const faults = checks.filter(({ status }) => status !== 'ok');
   const report = [...faults, ...checks.filter(({ status }) => status === 'ok')].map(({ status, name, detail, fix }) =>

@@ -12,7 +12,7 @@ import {
 import { plain } from '../text';
 
 const SCHEME = 'patchbay';
-/** For a tab that the editor restores. */
+/** For a closed tab that the user goes back to. */
 const GONE = 'This text was kept only while it was open. Run the command again.\n';
 
 /** A document's name gives its tab a title and its text a language. `query` is for the commands in its title bar. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { clientBehind } from '../../../src/editor/forks';
-import { describeProblem, plain, tokens } from '../../../src/editor/text';
+import { count, describeProblem, plain, tokens } from '../../../src/editor/text';
 import { holds } from '../../support/property';
 
 describe('text in the editor', () => {
@@ -13,6 +13,13 @@ describe('text in the editor', () => {
 
   it('reads the same as before', () => {
     assert.equal(plain('[a](command:b) $(zap) 数据库').replaceAll('\u200b', ''), '[a](command:b) $(zap) 数据库');
+  });
+
+  it('counts in the singular, the plural and thousands', () => {
+    assert.deepEqual(
+      [1, 999, 1000].map((amount) => count(amount, 'tool')),
+      ['1 tool', '999 tools', '1,000 tools'],
+    );
   });
 
   it('gives token counts roughly', () => {
