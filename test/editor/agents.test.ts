@@ -160,7 +160,7 @@ describe('agents in the editor', () => {
 
     await window.palette('Patchbay: Export Audit Log...');
     await window.pick('CSV');
-    await window.quickInput.getByRole('button', { name: 'OK' }).click();
+    await window.chooseFile(join(editor.home, 'patchbay-audit.csv'));
     await window.notification('Exported the audit log').waitFor();
     assert.match(readFileSync(join(editor.home, 'patchbay-audit.csv'), 'utf8'), /script,mock,.*echo/);
   });

@@ -86,12 +86,16 @@ export class Workbench {
     await this.quickInput.getByRole('button', { name: 'OK', exact: true }).click();
   }
 
-  /** Answers the editor's own dialog for opening a file or, if `path` ends in a slash, a folder. */
+  /** Answers the editor's own file dialog. A folder's `path` ends in a slash. */
   async chooseFile(path: string) {
-    await this.pickRow('..').waitFor();
-    const input = this.quickInput.locator('input[type=text]');
+    const dialog = this.quickInput.filter({ has: this.label('..') });
+    const input = dialog.locator('input[type=text]');
     await input.fill(path);
-    await input.press('Enter');
+    // It drops a key that is pressed while it reads a folder.
+    await eventually(async () => {
+      if (await dialog.isVisible()) await input.press('Enter', { timeout: 1000 });
+      await dialog.waitFor({ state: 'hidden', timeout: 2000 });
+    }, 60_000);
   }
 
   /** Presses a button of the open modal dialog. */
