@@ -100,6 +100,7 @@ export function PolicyPage({ destination }: { destination: DestinationOf<'policy
   const [row, column] = [rows[selection.focus.row], columns[selection.focus.column]];
   const cell = grid && row && column && cellAt(grid, row, column);
   const listed = services.filter(({ id, inScope }) => inScope || id === serviceId);
+  const unseen = services.filter(({ enabled, inScope, toolCount }) => enabled && inScope && toolCount === undefined);
   return (
     <>
       <h1 class="spoken">Patchbay Policy</h1>
@@ -138,6 +139,11 @@ export function PolicyPage({ destination }: { destination: DestinationOf<'policy
       </div>
       <ErrorNotice error={error} />
       {!grid && !error && <Notice kind="busy">Asking services for their tools…</Notice>}
+      {grid && !loading && unseen.length > 0 && (
+        <Notice kind="warning">
+          No tools are known yet for {unseen.map(({ slug }) => slug).join(', ')}. The Services view says why.
+        </Notice>
+      )}
       {grid && rows.length === 0 && <NoTools anyKnown={grid.tools.length > 0} />}
       {grid && rows.length > 0 && (
         <Grid

@@ -114,6 +114,9 @@ export function describeCall(scene: Scene) {
       await hasTexts(page.rows('Catalog'), [/git__log/, /posts__publish/]);
       await page.click('Call');
       await hasTexts(page.role('alert'), [/block git\.push/]);
+      await page.select('As agent', 'yourself');
+      await hasTexts(page.role('alert'), []);
+      await page.select('As agent', 'intern');
 
       await scene.hub.call('agent.update', { agent: 'intern', changes: { mode: 'search' } });
       await hasTexts(page.rows('Catalog'), [/search_tools/, /call_tool/]);

@@ -44,6 +44,12 @@ export function describePolicy(scene: Scene) {
       ]);
     });
 
+    it('names a service that could not list its tools', async () => {
+      await scene.addMock('broken', { crash: 'No database.' });
+      const { page } = await openGrid();
+      await page.shows('No tools are known yet for broken.');
+    });
+
     it('edits many cells at once, and applies the read-only preset', async () => {
       const { agent, page, rows } = await openGrid();
       await page.role('checkbox', 'Read-only').last().click();

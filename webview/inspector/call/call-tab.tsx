@@ -148,7 +148,8 @@ export function CallTab({ active, request }: { active: boolean; request: CallReq
         )}
         {opened && draft && (
           <EntryDetail
-            key={entryKey(opened)}
+            // A result belongs to the caller that got it.
+            key={`${agent} ${place} ${entryKey(opened)}`}
             entry={opened}
             viewpoint={viewpoint}
             draft={draft}
