@@ -91,7 +91,7 @@ export function nameDispenser(reserved: string[] = []): (name: string) => string
 
 function finderFor(connection: Connection): (site: TemplateSite, text: string) => Finding[] {
   const args = connection.transport === 'stdio' ? connection.args : [];
-  const findShortPassword = shortPasswordFinder(args);
+  const findShortPassword = shortPasswordFinder(connection.transport === 'stdio' ? connection.command : '', args);
   return ({ field, key = '' }, text) => {
     if (field === 'env') return findInVariable(key, text);
     if (field === 'headers') return findInHeader(key, text);
