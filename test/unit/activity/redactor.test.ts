@@ -57,6 +57,20 @@ describe('the redactor', () => {
     assert.equal(knowing('QQ/a+b=c!9').text('?k=QQ/a%2Bb%3Dc%219&l=QQ%2fa%2bb%3dc!9'), `?k=${MASK}&l=${MASK}`);
   });
 
+  it('masks the very place of each secret, among any escapes and however long the text', () => {
+    const redactor = knowing('QQ/a+b&cdefghijk', 'b&cdefgh');
+    const spelling = fc.constantFrom('QQ\\/a\\u002Bb&cdefghijk', 'QQ/a%252Bb\\u0026cdefghijk', 'b\\\\u0026cdefgh');
+    const noise = fc
+      .tuple(fc.constantFrom(' ', '\\n', '\\\\', '%2520', '\\u4e2d', '% \\ '), fc.nat(5000))
+      .map(([unit, count]) => `<${unit.repeat(count)}>`);
+    return holds(
+      fc.property(fc.array(fc.tuple(noise, spelling), { maxLength: 4 }), (pairs) => {
+        assert.ok(redactor.text(pairs.flat().join('')) === pairs.map(([before]) => before + MASK).join(''));
+      }),
+      50,
+    );
+  });
+
   it('leaves text without a secret as it is', () => {
     return holds(fc.property(secret, filler, (value, text) => knowing(value).text(text) === text));
   });
