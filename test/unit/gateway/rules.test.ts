@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { MAX_NAME_LENGTH, publishNames } from '../../../src/gateway/names';
-import { judge } from '../../../src/gateway/policy';
+import { deniesNoTool, judge } from '../../../src/gateway/policy';
 import { setAgentRule, setServiceRule } from '../../../src/gateway/rule-edits';
 import { Scopes } from '../../../src/gateway/scope';
 import { agentSchema } from '../../../src/model/agent';
@@ -97,6 +97,48 @@ describe('scope', () => {
         },
       ),
     ));
+});
+
+describe('the short cut for lists', () => {
+  it('is never taken where a tool would be denied', async () => {
+    const often = <T>(usual: T, other: fc.Arbitrary<T>) =>
+      fc.oneof({ arbitrary: fc.constant(usual), weight: 3 }, other);
+    const tool = fc.constantFrom('*', 'a', 'a*', '*b', 'ab');
+    const pattern = fc.oneof(
+      fc.constantFrom('*', 'git', 'g*', 'other'),
+      fc.tuple(fc.constantFrom('git.', 'git__', '*.', 'GIT.', 'other.'), tool).map((parts) => parts.join('')),
+    );
+    const patterns = fc.array(pattern, { maxLength: 3 });
+    const agents = fc.record({
+      allow: patterns,
+      block: often([], patterns),
+      ask: patterns,
+      readOnly: often(false, fc.boolean()),
+    });
+    const services = fc.record({
+      enabled: often(true, fc.boolean()),
+      allowedTools: often([], fc.array(tool)),
+      toolRules: often({}, fc.dictionary(tool, fc.constantFrom('ask', 'block'))),
+    });
+    let taken = 0;
+    await holds(
+      fc.property(agents, services, (policy, fields) => {
+        const [agent, git] = [agentSchema.parse({ id: 'me', name: 'Me', ...policy }), service(fields)];
+        if (!deniesNoTool(agent, git)) return;
+        taken++;
+        for (const name of ['a', 'b', 'ab', 'a.b']) {
+          const subject = {
+            tool: name,
+            publishedTool: foldName(name),
+            definition: { name, inputSchema: { type: 'object' as const } },
+          };
+          assert.notEqual(judge(agent, git, subject).action, 'deny');
+        }
+      }),
+      1000,
+    );
+    assert.ok(taken > 100, `taken ${taken} times`);
+  });
 });
 
 describe('editing rules', () => {
