@@ -102,7 +102,7 @@ export class Pipeline {
 
   scrubbed(error: unknown): HubError | RpcError {
     const { redactor } = this.context;
-    const message = redactor.text(messageOf(error));
+    const message = redactor.text(longIntegersAsText(messageOf(error)));
     if (error instanceof RpcError) return new RpcError(error.code, message, redactor.value(error.data));
     return error instanceof HubError ? Object.assign(error, { message }) : new HubError('upstream', message);
   }

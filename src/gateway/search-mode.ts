@@ -26,6 +26,8 @@ interface IndexEntry extends SearchHit {
 
 const INDEXES_KEPT = 8;
 const NEAREST_NAMES = 5;
+/** Keywords that two neighbouring long integers, once rounded, could fail wrongly. */
+const NEEDS_EXACT_NUMBERS = /"(uniqueItems|multipleOf|exclusiveM(in|ax)imum)"/;
 
 /** `search_tools` and `call_tool`, which stand in for a long list. */
 export class SearchMode {
@@ -118,11 +120,13 @@ function indexEntries({ tools, basis: { service, prefix, catalog } }: Offering):
 
 /** The model has not seen this tool's schema in its list, so a mistake is answered with it. */
 async function checkArguments({ inputSchema }: Tool, input: JsonObject): Promise<void> {
+  const rounded = roundLongIntegers(input);
+  if (rounded !== input && NEEDS_EXACT_NUMBERS.test(JSON.stringify(inputSchema))) return;
   const { CfWorkerJsonSchemaValidator } = await import('@modelcontextprotocol/server/validators/cf-worker');
   let mistake: string | undefined;
   try {
     const validate = new CfWorkerJsonSchemaValidator().getValidator(structuredClone(inputSchema));
-    mistake = validate(roundLongIntegers(input)).errorMessage;
+    mistake = validate(rounded).errorMessage;
   } catch {
     // A schema that cannot be evaluated here is left to the service.
   }

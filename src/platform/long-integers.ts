@@ -14,7 +14,8 @@ const LONG_DIGITS = 16;
 /** Prepares a JSON text, or some whole lines of one, for `JSON.parse`. */
 export function markLongIntegers(text: string): string {
   if (!mayHoldLongInteger(text)) return text;
-  const tokens = /"|(?<=[:,[\s])-?[1-9]\d{15,}(?=\s*(?:[,\]}]|$))/g;
+  // Not `{15,}`, which takes stack for each digit.
+  const tokens = /"|(?<=[:,[\s])-?[1-9]\d{15}\d*(?=\s*(?:[,\]}]|$))/g;
   let marked = '';
   let copied = 0;
   for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
@@ -29,9 +30,10 @@ export function markLongIntegers(text: string): string {
   return marked + text.slice(copied);
 }
 
-/** Undoes the marking in what `JSON.stringify` wrote. */
+/** Undoes the marking in what `JSON.stringify` wrote. An integer that was quoted in a text, or masked, stays text. */
 export function restoreLongIntegers(text: string): string {
-  return mark && text.includes(mark) ? text.replace(new RegExp(`(?<!\\\\)"${mark}(-?\\d+)"(?!:)`, 'g'), '$1') : text;
+  if (!mark || !text.includes(mark)) return text;
+  return text.replace(new RegExp(`(?<!\\\\)"${mark}(-?\\d+)"(?!:)|${mark}`, 'g'), '$1');
 }
 
 /** `JSON.stringify` for anything that holds part of a relayed message. */
@@ -49,7 +51,10 @@ export function longIntegersAsText<Value>(value: Value): Value {
   return rewritten(value, (text, known) => text.replaceAll(known, ''));
 }
 
-/** For what is checked or stored rather than passed on: each long integer as the nearest number. */
+/**
+ * For what is checked or stored rather than passed on: each long integer as the nearest number.
+ * A value that holds none comes back itself.
+ */
 export function roundLongIntegers<Value>(value: Value): Value {
   return rewritten(value, restoreLongIntegers);
 }

@@ -7,15 +7,15 @@ import { parseRelayedJson } from '../../platform/relayed-json';
 import { toFrame } from '../frame';
 import type { ConversationParts } from '../mcp/conversation';
 import type { Arrival } from '../mcp/opening';
-import { relayedObjectSchema } from '../mcp/wire';
+import { relayedObjectSchema, textSchema } from '../mcp/wire';
 import { Tap } from '../tap';
 import { HttpError, type BodyReader } from './request';
 import type { Responder } from './responder';
 
 const invocationSchema = z.object({
-  tool: z.string().min(1),
+  tool: textSchema.min(1),
   params: relayedObjectSchema.nullish(),
-  callId: z.string().max(200).nullish(),
+  callId: textSchema.max(200).nullish(),
   // MCP's word for them. If it were ignored, the tool would run with none.
   arguments: z.never('This route takes them as "params"').optional(),
 });

@@ -4,7 +4,6 @@ import type { Visitor } from '../../gateway/outlook';
 import { toPath } from '../../gateway/roots';
 import { parseInput } from '../../model/errors';
 import type { JsonObject } from '../../model/mcp';
-import { roundLongIntegers } from '../../platform/long-integers';
 import type { SessionRecord } from './session-store';
 import { clientInfoSchema, LEGACY_VERSIONS, readClient, relayedObjectSchema } from './wire';
 
@@ -30,14 +29,15 @@ export type Arrival = Omit<Visitor, 'capabilities'>;
 /** Reads an `initialize` request. A version that the hub does not know is answered with its newest. */
 export function openingRecord({ agentId, only, claims }: Arrival, params: JsonObject): SessionRecord {
   const { protocolVersion, capabilities, clientInfo, rootUri, workspaceFolders } = parseInput(initializeSchema, params);
+  const client = readClient(clientInfo, capabilities);
   return {
     version: 1,
     agentId,
     only,
     claims: { ...claims, initialize: [...onlyPaths(rootUri ? [rootUri] : []), ...workspaceFolders] },
     protocolVersion: LEGACY_VERSIONS.find((known) => known === protocolVersion) ?? LEGACY_VERSIONS[0],
-    clientName: readClient(clientInfo, capabilities).clientName,
-    capabilities: roundLongIntegers(relayedCapabilities(capabilities)),
+    clientName: client.clientName,
+    capabilities: relayedCapabilities(client.capabilities),
     subscriptions: [],
   };
 }

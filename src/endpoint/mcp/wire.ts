@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { HubError, messageOf } from '../../model/errors';
 import { LIMITS } from '../../model/limits';
 import { isJsonObject, RPC, RpcError, type JsonObject } from '../../model/mcp';
-import { stringifyRelayed } from '../../platform/long-integers';
+import { isText, roundLongIntegers, stringifyRelayed } from '../../platform/long-integers';
 import { parseRelayedJson } from '../../platform/relayed-json';
 
 export const MODERN_VERSION = '2026-07-28';
@@ -23,7 +23,10 @@ export const TOO_LARGE = `A message may be at most ${LIMITS.messageBytes / 2 ** 
 /** Checks without copying, as params can be large and are relayed as they are. */
 export const relayedObjectSchema = z.custom<JsonObject>(isJsonObject, 'Expected an object');
 
-export const clientInfoSchema = z.object({ name: z.string() }).optional();
+/** `z.string()` alone would take a long integer too. */
+export const textSchema = z.string().refine(isText, 'Expected a string');
+
+export const clientInfoSchema = z.object({ name: textSchema }).optional();
 
 const MAX_NAME_LENGTH = 200;
 const MAX_CAPABILITIES_KIB = 16;
@@ -36,7 +39,8 @@ export interface ClientClaims {
   declared: string;
 }
 
-export function readClient(info: z.infer<typeof clientInfoSchema>, capabilities: JsonObject): ClientClaims {
+export function readClient(info: z.infer<typeof clientInfoSchema>, given: JsonObject): ClientClaims {
+  const capabilities = roundLongIntegers(given);
   const declared = JSON.stringify(capabilities);
   if (declared.length > MAX_CAPABILITIES_KIB * 1024) {
     throw new RpcError(RPC.invalidParams, `A client's capabilities may take at most ${MAX_CAPABILITIES_KIB} KiB.`);
@@ -50,7 +54,7 @@ export type RequestId = z.infer<typeof idSchema>;
 const messageSchema = z.object({
   jsonrpc: z.literal('2.0'),
   id: idSchema.nullish(),
-  method: z.string().optional(),
+  method: textSchema.optional(),
   // Some clients write what is not set as null.
   params: relayedObjectSchema.nullish(),
   result: relayedObjectSchema.optional(),

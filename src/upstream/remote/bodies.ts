@@ -10,7 +10,9 @@ const BURST = 50;
 const EVENTS_PER_MS = 5;
 
 const EVENT_END = /\r\n\r\n|\n\r?\n|\r\r/g;
-const DATA_LINE = /(?<=^|[\r\n])data: ?([^\r\n]*)/g;
+const DATA_LINE = /(?<=^\uFEFF?|[\r\n])data: ?([^\r\n]*)/g;
+/** How a URL begins, whole or relative, and no line of JSON does. */
+const ADDRESS = /^(https?:|[\w.-]*[/?])/;
 
 /** A whole body as text. One over the limit is refused as soon as it passes it. */
 export function readBody(body: Readable, maxBytes: number = LIMITS.messageBytes): Promise<string> {
@@ -65,15 +67,14 @@ export async function* readEvents(
 /** The data of each event that has any. */
 export function dataOf(events: string): string[] {
   return events
-    .replace(/^\uFEFF/, '')
     .split(EVENT_END)
     .map((event) => Array.from(event.matchAll(DATA_LINE), ([, data]) => data).join('\n'))
     .filter((data) => data !== '');
 }
 
-/** The SDK parses a stream's events itself, and would round their long integers. */
+/** The SDK parses a stream's events itself, and would round their long integers. An `endpoint` event is no JSON. */
 export function withMarkedIntegers(events: string): string {
-  return events.replace(DATA_LINE, markLongIntegers);
+  return events.replace(DATA_LINE, (line, data: string) => (ADDRESS.test(data) ? line : markLongIntegers(line)));
 }
 
 function tooLarge(): HubError {

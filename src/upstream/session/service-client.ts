@@ -1,7 +1,15 @@
 import { Client, ProtocolError } from '@modelcontextprotocol/client';
-import type { ClientOptions, JSONRPCResponse, RequestOptions, StandardSchemaV1 } from '@modelcontextprotocol/client';
+import type {
+  ClientOptions,
+  JSONRPCNotification,
+  JSONRPCResponse,
+  MessageExtraInfo,
+  RequestOptions,
+  StandardSchemaV1,
+} from '@modelcontextprotocol/client';
 import { isJsonObject, RpcError, type JsonObject, type McpMessage } from '../../model/mcp';
 import { IMPLEMENTATION } from '../../model/product';
+import { roundLongIntegers } from '../../platform/long-integers';
 
 const RELAYED_METHODS = [
   'tools/list',
@@ -37,6 +45,12 @@ export class ServiceClient extends Client {
   /** Where it rejects, `serviceError` finds the service's own error. */
   relay(request: McpMessage, options: RequestOptions): Promise<JsonObject> {
     return this.request(request, anyResult, options);
+  }
+
+  /** The SDK drops progress whose figures are not numbers, and the call would then time out. */
+  protected override _onnotification(notification: JSONRPCNotification, extra?: MessageExtraInfo): void {
+    const isProgress = notification.method === 'notifications/progress';
+    super._onnotification(isProgress ? roundLongIntegers(notification) : notification, extra);
   }
 
   /** The SDK rewrites the code and trims the data of errors that it knows, so the original travels inside. */

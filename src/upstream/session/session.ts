@@ -10,7 +10,7 @@ import {
   type McpMessage,
 } from '../../model/mcp';
 import type { Service } from '../../model/service';
-import { stringifyRelayed } from '../../platform/long-integers';
+import { roundLongIntegers, stringifyRelayed } from '../../platform/long-integers';
 import { atMost } from '../../platform/waiting';
 import type { Placement } from '../definition/placement';
 import { abortReason, StaleConnection } from '../errors';
@@ -82,7 +82,7 @@ export class Session {
     const { client } = this.line;
     const { log, context, startTimeoutMs: timeout } = this.setup;
     await this.line.open();
-    const capabilities: JsonObject = client.getServerCapabilities() ?? {};
+    const capabilities: JsonObject = roundLongIntegers(client.getServerCapabilities() ?? {});
     const instructions = client.getInstructions();
     const following = this.feeds.followLists(capabilities).catch((error: unknown) => {
       log.note(`It will not report changes to its lists: ${this.line.describe(error)}`);

@@ -29,6 +29,38 @@ describe('long integers in JSON', () => {
       }),
     ));
 
+  it('may be of any length', () => {
+    const json = `[${'1'.repeat(10_000_000)}]`;
+    assert.ok(stringifyRelayed(parseRelayedJson(json)) === json);
+  });
+
+  it('stand in a text by their digits alone', () => {
+    const [id] = parseRelayedJson('[12345678901234567890]') as string[];
+    assert.equal(stringifyRelayed({ [id]: `No ${id}` }), '{"12345678901234567890":"No 12345678901234567890"}');
+  });
+
+  it('leave a text as valid or as broken as it was, and with the same meaning', () => {
+    const pieces = [...'[]{}:,"\\ \n-+.eE0'.split(''), '"a"', '"a":', '12345678901234567890', '9007199254740993'];
+    const outcome = (parse: () => unknown) => {
+      try {
+        return parse();
+      } catch {
+        return 'broken';
+      }
+    };
+    return holds(
+      fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 5 }), (parts) => {
+        const json = `[1234567890123456789,${parts.join('')}]`;
+        const relayed = outcome(() => stringifyRelayed(roundLongIntegers(parseRelayedJson(json))));
+        assert.equal(
+          relayed,
+          outcome(() => JSON.stringify(JSON.parse(json))),
+        );
+      }),
+      5000,
+    );
+  });
+
   it('make no broken JSON readable', () => {
     for (const broken of ['{ 12345678901234567890: 1}', '[012345678901234567890]', '[- 12345678901234567890]']) {
       assert.throws(() => parseRelayedJson(broken), SyntaxError);
