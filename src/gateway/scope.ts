@@ -3,8 +3,8 @@ import type { Registry } from '../model/registry';
 import type { Service } from '../model/service';
 import { foldName, nameHash, slugify, withSuffix } from '../model/slug';
 import { canonicalPath, contains, deepestContaining, folderKey } from '../platform/folders';
+import { linkedWorktree } from '../platform/worktree';
 import { usableFolders } from './roots';
-import { linkedWorktree } from './worktree';
 
 /** What one root selects. */
 export interface Place {

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { canonicalPath } from '../platform/folders';
+import { canonicalPath } from './folders';
 
 export interface LinkedWorktree {
   folder: string;
