@@ -136,10 +136,12 @@ export class Workbench {
   }
 
   async expand(row: Locator) {
+    await this.treesAtRest(row);
     await this.setExpanded(row, true, '.monaco-tl-twistie');
   }
 
   async contextMenu(row: Locator, item: string) {
+    await this.treesAtRest(row);
     // A list reuses its elements, so a redraw can put another row under the click.
     await eventually(async () => {
       if (await this.page.locator('.monaco-menu').isVisible()) await this.page.keyboard.press('Escape');
@@ -193,6 +195,24 @@ export class Workbench {
   /** Closes the window as a user does, so that its extensions are deactivated. */
   async close() {
     await Promise.all([this.page.waitForEvent('close'), this.page.close({ runBeforeUnload: true })]);
+  }
+
+  /**
+   * When rows come or go, the editor forgets their siblings until it has loaded them again. Meanwhile it drops an
+   * expansion, and runs a menu's command without its row. Nothing tells that no such change is on its way.
+   */
+  private async treesAtRest(row: Locator) {
+    await row.waitFor();
+    await this.page.evaluate(`new Promise((resolve) => {
+      let timer;
+      const wait = () => {
+        clearTimeout(timer);
+        timer = setTimeout(() => resolve(observer.disconnect()), 800);
+      };
+      const observer = new MutationObserver(wait);
+      observer.observe(document.querySelector('.sidebar'), { childList: true, subtree: true });
+      wait();
+    })`);
   }
 
   private label(text: string) {
