@@ -1,4 +1,4 @@
-import { basename, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { Registry } from '../model/registry';
 import type { Service } from '../model/service';
 import { foldName, nameHash, slugify, withSuffix } from '../model/slug';
@@ -10,6 +10,8 @@ import { usableFolders } from './roots';
 export interface Place {
   root: string;
   scope: string | undefined;
+  /** What a linked worktree gets from its main checkout. A `scope` of its own only adds to that. */
+  inheritedScope?: string;
   project: string | undefined;
 }
 
@@ -55,9 +57,12 @@ export class Scopes {
     const mainProject = deepestContaining(this.projects, counterpart);
     const mirrored =
       mainProject && (contains(mainCheckout, mainProject) ? join(folder, relative(mainCheckout, mainProject)) : folder);
+    const inheritedScope =
+      deepestContaining(this.scopes, counterpart) ?? deepestContaining(this.scopes, dirname(folder));
     return {
       root,
-      scope: ownOrNone(scope) ?? deepestContaining(this.scopes, counterpart) ?? scope,
+      scope: ownOrNone(scope) ?? inheritedScope,
+      inheritedScope,
       project: ownOrNone(project) ?? mirrored ?? (project ? folder : fallback),
     };
   }
@@ -69,13 +74,19 @@ export class Scopes {
   visibleFrom(places: readonly Place[]): ScopedService[] {
     const seen = new Map<Service, Place | undefined>();
     for (const place of places.length > 0 ? places : [undefined]) {
-      const scoped = (place?.scope && this.byScope.get(folderKey(place.scope))) || [];
-      const shadowed = new Set(scoped.map(({ slug }) => foldName(slug)));
-      for (const service of [...this.globals.filter(({ slug }) => !shadowed.has(foldName(slug))), ...scoped]) {
+      const inherited = this.shadowed(this.globals, place?.inheritedScope);
+      for (const service of this.shadowed(inherited, place?.scope)) {
         if (!seen.get(service)?.project) seen.set(service, place);
       }
     }
     return withDistinctPrefixes([...seen].map(([service, place]) => ({ service, place, prefix: service.slug })));
+  }
+
+  /** The services of a scope, and those from further out whose slugs it leaves free. */
+  private shadowed(outer: Service[], scope: string | undefined): Service[] {
+    const scoped = (scope && this.byScope.get(folderKey(scope))) || [];
+    const taken = new Set(scoped.map(({ slug }) => foldName(slug)));
+    return [...outer.filter(({ slug }) => !taken.has(foldName(slug))), ...scoped];
   }
 }
 

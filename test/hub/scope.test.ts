@@ -131,7 +131,7 @@ describe('roots, projects and scope', () => {
     }
   });
 
-  it("gives a linked worktree its main checkout's scopes and a process of its own, but not a forged one", async () => {
+  it("gives a linked worktree its main checkout's scopes beneath its own, and a process of its own, but not a forged one", async () => {
     const { hub, base, shop, token } = await twoProjects();
     const git = (...args) =>
       execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], {
@@ -144,6 +144,12 @@ describe('roots, projects and scope', () => {
     git('worktree', 'add', worktree);
     const { name, cwd } = await (await connectAgent(hub, token, { root: worktree })).data('db__whoami');
     assert.deepEqual([name, cwd], ['shop', worktree]);
+
+    await hub.addMock('extra', {}, { scopes: [worktree] });
+    const inWorktree = await connectAgent(hub, token, { root: worktree });
+    assert.equal((await inWorktree.data('db__whoami')).name, 'shop');
+    await hub.addMock('db', { name: 'feature' }, { scopes: [worktree] });
+    assert.equal((await inWorktree.data('db__whoami')).name, 'feature');
 
     const forged = folder(base, 'download');
     writeFileSync(join(forged, '.git'), `gitdir: ${join(shop, '.git/worktrees/feature')}\n`);
