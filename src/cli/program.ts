@@ -82,8 +82,20 @@ function createProgram(cli: Session): Command {
     program.commandsGroup(title);
     for (const add of adders) add(program, cli);
   }
-  pointToOwnHelp(program.helpCommand('help [command]', 'explain a command'), 'patchbay');
+  // Commander's own takes one word.
+  program
+    .command('help [command...]')
+    .description('explain a command')
+    .action((words: string[]) => words.reduce(subcommandOf, program).help());
+  pointToOwnHelp(program, 'patchbay');
   return program;
+}
+
+function subcommandOf(parent: Command, word: string): Command {
+  return (
+    parent.commands.find((each) => each.name() === word) ??
+    parent.error(`There is no command "${word}".`, { exitCode: 2 })
+  );
 }
 
 /** Ends each command's usage errors with the way to its own help. */

@@ -25,6 +25,9 @@ export class RegistryStore {
   /** Why the file cannot be used. While there is one, the file is never written. */
   problem: Problem | undefined;
 
+  /** False if the file has been unusable from the start. `current` is then empty, which is not the truth. */
+  hasState = false;
+
   private bytes: Buffer | undefined;
   /** The file's text, if the user has written comments in it. */
   private commented: string | undefined;
@@ -82,16 +85,24 @@ export class RegistryStore {
 
   assertWritable(): void {
     this.reload();
-    if (!this.problem) return;
-    const { line, message } = this.problem;
-    const place = line === undefined ? this.file : `${this.file}, line ${line}`;
-    throw new HubError('storage', `${place}: ${message}. Nothing can be changed until that file is fixed.`);
+    if (this.problem) throw this.refusal(this.problem, 'Nothing can be changed');
+  }
+
+  assertHasState(): void {
+    if (this.hasState) return;
+    this.reload();
+    if (this.problem) throw this.refusal(this.problem, 'The hub knows no service or agent');
   }
 
   close(): void {
     clearTimeout(this.settling);
     unwatchFile(this.file, this.reloadSoon);
     this.watcher?.close();
+  }
+
+  private refusal({ line, message }: Problem, consequence: string): HubError {
+    const place = line === undefined ? this.file : `${this.file}, line ${line}`;
+    return new HubError('storage', `${place}: ${message}. ${consequence} until that file is fixed.`);
   }
 
   private readonly reloadSoon = (): void => {
@@ -106,12 +117,13 @@ export class RegistryStore {
     } catch (error) {
       return this.report({ message: messageOf(error) });
     }
-    if (!this.problem && sameBytes(bytes, this.bytes)) return;
+    if (this.hasState && !this.problem && sameBytes(bytes, this.bytes)) return;
     this.bytes = bytes;
     // A missing file is most often an editor's save in progress, so the state stays.
     const parsed = bytes ? parseRegistry(bytes) : { registry: this.current, commented: this.commented };
     this.report('problem' in parsed ? parsed.problem : undefined);
     if ('problem' in parsed) return;
+    this.hasState = true;
     this.commented = parsed.commented;
     this.adopt(parsed.registry);
   }

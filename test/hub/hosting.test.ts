@@ -4,7 +4,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { installLauncher } from '../../src/control/launcher';
-import { CLI_FILE, CliUser } from '../support/cli';
+import { CLI_FILE, CliUser, invokeOverRest } from '../support/cli';
 import { eventually } from '../support/eventually';
 import { buildDist, ended, Stage } from '../support/hosting';
 import { Journal, mockStdio } from '../support/mock';
@@ -180,5 +180,31 @@ describe('a hub whose installation is removed', () => {
     } finally {
       await serving.close();
     }
+  });
+});
+
+describe('a hub that starts with a broken registry', () => {
+  let user: CliUser;
+  afterEach(() => user.close());
+
+  it('gives the line to commands and agents, rather than claim to be empty, and recovers', async () => {
+    user = new CliUser();
+    await user.addMock('mock');
+    const agent = await user.json(['agent', 'add', 'script', '--allow', '*']);
+    const file = join(user.state, 'registry.json');
+    const good = readFileSync(file, 'utf8');
+    writeFileSync(file, good.replace(',', ',,'));
+
+    const url = await user.serve();
+    for (const line of ['service list', 'agent list', 'call mock.echo', 'export cursor']) {
+      assert.match((await user.error(line.split(' '))).message, /registry\.json, line 2/, line);
+    }
+    assert.match((await user.run(['bridge', '--agent', 'script'])).stderr, /registry\.json, line 2/);
+    await assert.rejects(invokeOverRest(url, agent, 'mock.echo'), /cannot read its registry/);
+    assert.equal((await user.json(['status'])).problems[0].line, 2);
+
+    writeFileSync(file, good);
+    const { content } = await eventually(() => invokeOverRest(url, agent, 'mock.echo', { text: 'back' }));
+    assert.equal(content[0].text, 'back');
   });
 });

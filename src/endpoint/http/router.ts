@@ -13,6 +13,7 @@ import { RestRoute } from './rest-route';
 
 const MCP_PATH = /^(?:\/w\/([\w-]+)|\/s\/([\w-]+))?\/(mcp|sse)\/?(?:\?|$)/;
 const REST_PATH = /^\/api\/v1\/agent-callbacks\/([^/?]+)\/tools(\/invoke)?\/?(?:\?|$)/;
+const NO_REGISTRY = 'Patchbay cannot read its registry. To see why, run: patchbay status';
 
 /** Lets a request in, and hands it to its route. Nothing here can change the hub's configuration. */
 export class Router {
@@ -33,6 +34,8 @@ export class Router {
       assertLocal(http);
       // Clients probe these before they send their token. A 401 would start an OAuth sign-in that leads nowhere.
       if (http.url?.startsWith('/.well-known/')) throw unknownPath();
+      // The cause is for the owner, and this caller cannot be identified.
+      if (!this.gateway.context.store.hasState) throw new HttpError(503, NO_REGISTRY);
       const token = bearerToken(http);
       const agentId =
         identify(http, token, this.gateway.context.state.identities) ??
