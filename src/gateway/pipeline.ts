@@ -174,6 +174,8 @@ export class Pipeline {
     const verdict = target.judge(live);
     refuseIfDenied(verdict);
     if (verdict.action === 'ask' && !call.approved) {
+      // Spares the user a question whose answer would change nothing. Once connected, the call is already counted.
+      if (!live) this.context.quotas.assertRoom(call.view.outlook.agent);
       return this.approve(call, target).then(() => this.authorize(call, target, live));
     }
     if (live) call.sent = true;

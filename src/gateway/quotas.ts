@@ -33,7 +33,19 @@ export class Quotas {
   }
 
   /** Counts one call, or refuses it uncounted. Returns the function that takes the count back. */
-  spend({ id, callsPerMinute, callsPerDay }: Agent, now: number = Date.now()): () => void {
+  spend(agent: Agent, now: number = Date.now()): () => void {
+    const { minute, day } = this.assertRoom(agent, now);
+    const count = (calls: number): void => {
+      minute.calls += calls;
+      day.calls += calls;
+      this.saving ??= setTimeout(() => this.flush(), SAVE_DELAY_MS).unref();
+    };
+    count(1);
+    return () => count(-1);
+  }
+
+  /** Refuses a call that a limit leaves no room for, and counts nothing. */
+  assertRoom({ id, callsPerMinute, callsPerDay }: Agent, now: number = Date.now()): Usage {
     const usage = getOrCreate(this.usage, id, () => ({
       minute: { calls: 0, endsAt: 0 },
       day: { calls: 0, endsAt: 0 },
@@ -48,14 +60,7 @@ export class Quotas {
       const wait = Math.ceil((usage.minute.endsAt - now) / 1000);
       throw new HubError('limited', `The agent "${id}" may make ${callsPerMinute} calls a minute. Retry in ${wait} s.`);
     }
-    const { minute, day } = usage;
-    const count = (calls: number): void => {
-      minute.calls += calls;
-      day.calls += calls;
-      this.saving ??= setTimeout(() => this.flush(), SAVE_DELAY_MS).unref();
-    };
-    count(1);
-    return () => count(-1);
+    return usage;
   }
 
   callsToday(agentId: string): number {

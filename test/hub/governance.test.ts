@@ -158,6 +158,19 @@ describe('agents', () => {
     );
   });
 
+  it('asks the user about no call that a limit would refuse anyway', async () => {
+    const { hub } = await setUp({ tools: ['counter'] });
+    const agent = await hub.addAgent('asker', { ask: ['*'], callsPerDay: 1 });
+    const asked: string[] = [];
+    await hub.call('approval.watch', {});
+    hub.events.on('approvalAsked', ({ id }) => {
+      asked.push(id);
+      void hub.call('approval.answer', { id, answer: 'once' });
+    });
+    const status = async () => (await restCall(hub, agent, { tool: 'mock.counter' })).status;
+    assert.deepEqual([await status(), await status(), asked.length], [200, 429, 1]);
+  });
+
   it('counts no call that is refused once its server has started', async () => {
     const toolsFile = join(scratchFolder(), 'tools.json');
     writeFileSync(toolsFile, JSON.stringify([tool('read', { annotations: { readOnlyHint: true } })]));
