@@ -67,6 +67,13 @@ describe('credentials through the hub', () => {
     await assert.rejects(hub.call('tool.call', { name: 'remote.work' }), { code: 'needs-sign-in' });
   });
 
+  it('does not claim to sign out of a service that has a token of its own', async () => {
+    const hub = await startHub();
+    const auth = { type: 'bearer', token: 'own-token' } as const;
+    await hub.call('service.add', { slug: 'remote', connection: { transport: 'http', url: hub.origin, auth } });
+    await assert.rejects(hub.call('login.forget', { service: 'remote' }), /token of its own/);
+  });
+
   it('keeps no token that it got to try out a draft', async () => {
     const mock = await startOAuthMock();
     afterTest(() => mock.close());

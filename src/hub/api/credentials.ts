@@ -40,7 +40,10 @@ export function credentialsApi(parts: HubParts): HandlersOf<typeof secretMethods
     'login.complete': ({ callbackUrl }) => remotes.completeLogin(callbackUrl),
     'login.wait': ({ login }, { signal }) => remotes.waitForLogin(login, signal),
     'login.forget': async (ref) => {
-      const { id, slug } = findService(parts, ref);
+      const { id, slug, connection } = findService(parts, ref);
+      if (connection.transport !== 'stdio' && connection.auth?.type === 'bearer') {
+        throw new HubError('invalid', `${slug} has a token of its own, which is still sent. To stop that, edit it.`);
+      }
       await remotes.forgetLogin(id);
       await pool.restart(id);
       auditChange(audit, 'login.forget', slug);
