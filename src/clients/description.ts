@@ -12,6 +12,8 @@ export interface ClientDescription {
   name: string;
   /** Connect edits the first of these that exists. */
   userFiles(machine: Machine): string[];
+  /** The one of them that lies beneath the others, though it is listed last. */
+  legacyUserFile?(machine: Machine): string;
   /** Relative to a project, with `/` between segments. */
   projectFiles: string[];
   /** Whether it also reads project files in the folders above the project. */

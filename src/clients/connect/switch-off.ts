@@ -91,7 +91,7 @@ function buildsOn(base: Entry, entry: Entry): boolean {
   return !base.inProjectFile && base.file !== entry.file && base.name === entry.name && [base, entry].every(isMerged);
 }
 
-function hasOwnSwitch({ client, document, path }: Entry): boolean {
+function hasOwnSwitch({ client, document, path, isLegacy }: Entry): boolean {
   const toggle = toggleAt(client, path);
-  return toggle !== undefined && valueAt(document.value, [...path, toggle]) !== undefined;
+  return !isLegacy && toggle !== undefined && valueAt(document.value, [...path, toggle]) !== undefined;
 }

@@ -28,6 +28,8 @@ export interface Entry extends Source {
   scope: string | undefined;
   /** The project as the tool's own settings write it. */
   projectKey: string | undefined;
+  /** Whether the tool's other user files all win over this one. */
+  isLegacy: boolean;
   /** With its secrets in plain text. */
   draft: ServiceDraft;
   remarks: Remark[];
@@ -90,7 +92,8 @@ export class Reader {
 
   /** The user files that the tool reads as one, the weakest first. */
   private layersOf(client: ClientDescription): string[] {
-    return client.mergesEntries ? client.userFiles(this.machine) : [userFileOf(client, this.machine)];
+    if (!client.mergesEntries) return [userFileOf(client, this.machine)];
+    return [...new Set([client.legacyUserFile?.(this.machine) ?? [], client.userFiles(this.machine)].flat())];
   }
 
   private async userConfigOf(client: ClientDescription): Promise<JsonObject> {
@@ -139,7 +142,7 @@ export class Reader {
   }
 
   private async readOne(
-    place: Omit<Entry, 'key' | 'scope' | 'draft' | 'remarks'>,
+    place: Omit<Entry, 'key' | 'scope' | 'isLegacy' | 'draft' | 'remarks'>,
     settings: Settings,
   ): Promise<Entry | undefined> {
     const { client, document, path, name, file, project, projectKey, inProjectFile } = place;
@@ -171,6 +174,7 @@ export class Reader {
         .slice(0, 16),
       chosen: place.chosen || place.imported?.includes(name) || standing?.approved === true,
       scope,
+      isLegacy: file === client.legacyUserFile?.(this.machine),
       draft: { ...draft, enabled: draft.enabled && !standing?.off, scopes: scope ? [scope] : [] },
       remarks: fields.remarks,
     };

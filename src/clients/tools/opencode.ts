@@ -3,6 +3,7 @@ import type { JsonObject } from '../../model/mcp';
 import { stringsAt, tableAt } from '../config/syntax';
 import { USUAL_KEYS, type ClientDescription, type Rule } from '../description';
 import { prefixed } from '../entries/variables';
+import type { Machine } from '../machine';
 
 const NAMES = ['opencode.json', 'opencode.jsonc'];
 const PROJECT_FILES = [...NAMES.map((name) => `.opencode/${name}`), ...NAMES];
@@ -11,9 +12,12 @@ export const opencode: ClientDescription = {
   id: 'opencode',
   name: 'OpenCode',
   userFiles: (machine) =>
-    [...NAMES.map((name) => machine.inXdgConfig('opencode', name)), machine.named('OPENCODE_CONFIG') ?? ''].filter(
-      Boolean,
-    ),
+    [
+      ...NAMES.map((name) => machine.inXdgConfig('opencode', name)),
+      machine.named('OPENCODE_CONFIG') ?? '',
+      legacyUserFile(machine),
+    ].filter(Boolean),
+  legacyUserFile,
   projectFiles: PROJECT_FILES,
   readsParents: true,
   mergesEntries: true,
@@ -44,6 +48,10 @@ export const opencode: ClientDescription = {
     return (await Promise.all(PROJECT_FILES.map((name) => settings.read(join(project, name))))).flatMap(rulesIn);
   },
 };
+
+function legacyUserFile(machine: Machine): string {
+  return machine.inXdgConfig('opencode', 'config.json');
+}
 
 function rulesIn(config: JsonObject): Rule[] {
   // A rule on everything goes on matching the hub's tools.

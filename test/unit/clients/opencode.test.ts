@@ -43,6 +43,23 @@ describe("OpenCode's files", () => {
     assert.match(notes[0], /stays directly reachable.*opencode\.jsonc switches it on/);
   });
 
+  it('lie over the legacy config.json, whose switch does not undo theirs', async () => {
+    const legacy = put('config.json', { mcp: { db: local('a', { enabled: true, environment: { A: '1', B: '1' } }) } });
+    put('opencode.json', { mcp: { db: { environment: { B: '2' } } } });
+    const original = read(legacy);
+    await importAll();
+    assert.deepEqual([services(), (await rig.plain('db')).env], [['db true'], { A: '1', B: '2' }]);
+    const { switchedOff, notes } = await connect();
+    assert.deepEqual([switchedOff, notes, await bypassed(), read(legacy)], [['db'], [], [], original]);
+  });
+
+  it('may be the legacy config.json alone, which Connect then edits', async () => {
+    const legacy = put('config.json', { mcp: { db: local('a', { enabled: true }) } });
+    await importAll();
+    const { file, switchedOff } = await connect();
+    assert.deepEqual([file, switchedOff, await bypassed()], [legacy, ['db'], []]);
+  });
+
   it("may mix version 2's form with the first, each with its own switch", async () => {
     const file = put('opencode.json', {
       mcp: {
