@@ -24,7 +24,8 @@ export function clientsApi(deps: ClientsDeps): HandlersOf<typeof clientMethods> 
     'import.apply': (request) => inTurn(() => applyImport(seenFrom(deps, request), request)),
     'import.parse': ({ text }) => parseSnippet(deps, text),
     'client.list': (request) => listClients(seenFrom(deps, request), request.projects),
-    'client.connect': (request) => inTurn(() => connect(seenFrom(deps, request), findClient(request.client), request)),
+    'client.connect': (request, { signal }) =>
+      inTurn(() => connect(seenFrom(deps, request), findClient(request.client), { ...request, signal })),
     'client.disconnect': (request) =>
       inTurn(() => disconnect(seenFrom(deps, request), findClient(request.client), request.dryRun)),
     'client.entry': ({ client, ...options }) =>

@@ -80,6 +80,23 @@ describe('setting up from the CLI', () => {
     assert.equal(readFileSync(file, 'utf8'), original);
   });
 
+  it('connects nothing if Ctrl+C comes while a slow server is being reached', async () => {
+    await user.serve();
+    const silent = createServer().listen(0, '127.0.0.1');
+    await once(silent, 'listening');
+    await user.text(['service', 'add', 'slow', `http://127.0.0.1:${(silent.address() as AddressInfo).port}/mcp`]);
+    const connecting = user.start(['connect', 'cursor', '--yes']);
+    const [socket] = await once(silent, 'connection');
+    silent.close();
+    assert.equal((await connecting.stop()).code, 130);
+    await user.text(['status']);
+    socket.destroy();
+
+    // Changes take turns, so this waits for the end of the cancelled one.
+    assert.match((await user.json(['disconnect', 'cursor', '--dry-run'])).notes[0] ?? '', /not connected/);
+    assert.deepEqual(await user.json(['agent', 'list']), []);
+  });
+
   it('tries a global server with a relative cwd in a project that has the folder', async () => {
     await user.serve();
     user.write('.gemini/settings.json', { mcpServers: { one: { ...servers('one').mcpServers.one, cwd: 'tools' } } });

@@ -28,6 +28,7 @@ export interface ConnectOptions {
   via: Via;
   switchOff: boolean;
   dryRun: boolean;
+  signal: AbortSignal;
 }
 
 interface Draft extends Revision {
@@ -150,6 +151,8 @@ class Connector {
     const entry = own ? keepingAdditions(fresh, tableAt(document.value, ...config.hubPath), client) : fresh;
 
     this.contacts = await contactServices(deps);
+    // Slow servers make this the step at which a user gives up, and nothing has been written yet.
+    this.options.signal.throwIfAborted();
     return { agent, entry };
   }
 
