@@ -53,7 +53,7 @@ export function parsePairs(words: string[] = [], flag: string, separator = /=/):
   return Object.fromEntries(
     words.map((word) => {
       const at = word.search(separator);
-      if (at < 1) throw new HubError('invalid', `${flag} takes NAME=VALUE.`);
+      if (at < 1) throw new InvalidArgumentError(`${flag} takes NAME=VALUE.`);
       return [word.slice(0, at).trim(), word.slice(at + 1)];
     }),
   );
@@ -66,10 +66,10 @@ export function parseJsonObject(text: string): JsonObject {
     value = parseRelayedJson(text);
   } catch (error) {
     if (error instanceof HubError) throw error;
-    throw new HubError('invalid', `The arguments are not JSON: ${messageOf(error)}. ${example}`);
+    throw new InvalidArgumentError(`The arguments are not JSON: ${messageOf(error)}. ${example}`);
   }
   if (isJsonObject(value)) return value;
-  throw new HubError('invalid', `The arguments must be a JSON object. ${example}`);
+  throw new InvalidArgumentError(`The arguments must be a JSON object. ${example}`);
 }
 
 export function existingFolder(path: string): string {

@@ -83,6 +83,7 @@ describe('governance from the CLI', () => {
     for (const [answer, code] of [
       ['deny', 1],
       ['once', 0],
+      ['always', 0],
     ] as const) {
       const call = user.run([...callAs('careful', 'mock.echo'), JSON.stringify({ text: answer })]);
       const [line] = await watcher.printed(new RegExp(`^.*"text":"${answer}".*$`, 'm'));
@@ -90,6 +91,7 @@ describe('governance from the CLI', () => {
       await user.text(['approvals', 'answer', JSON.parse(line).id, answer]);
       assert.equal((await call).code, code);
     }
+    assert.match(await user.text(['agent', 'show', 'careful']), /^Always allowed +mock\.echo$/m);
     assert.equal((await watcher.stop()).code, 0);
   });
 
@@ -132,7 +134,9 @@ describe('governance from the CLI', () => {
 
   it('changes a setting, refuses a wrong value, and restores the default', async () => {
     assert.equal((await user.json(['settings', 'set', 'auditPayloads', 'true'])).auditPayloads, true);
-    assert.equal((await user.error(['settings', 'set', 'approvalTimeoutMs', 'soon'])).code, 'invalid');
+    assert.equal((await user.json(['settings', 'set', 'approvalTimeoutMs', '3m'])).approvalTimeoutMs, 180_000);
+    assert.match((await user.error(['settings', 'set', 'approvalTimeoutMs', 'soon'])).message, /with its unit/);
+    assert.match((await user.error(['settings', 'set', 'auditMaxBytes', '1GB'])).message, /such as 536870912/);
     assert.equal((await user.json(['settings', 'unset', 'auditPayloads'])).auditPayloads, false);
   });
 });

@@ -45,6 +45,11 @@ describe("the CLI's output", () => {
     assert.match(JSON.parse(stdout).error.message, /full, search.*\nSee: patchbay agent add --help/);
   });
 
+  it('exits with 2 also for a mistake that shows only once the arguments are read together', async () => {
+    const mistakes = ['service add x', 'service add x --bearer t -- node', 'call mock.echo {', 'audit --event call'];
+    for (const line of mistakes) assert.equal((await user.run(line.split(' '))).code, 2, line);
+  });
+
   it('keeps a failure off standard output, with no stack trace', async () => {
     const { code, stdout, stderr } = await user.run(['service', 'remove', 'nothing']);
     assert.deepEqual({ code, stdout }, { code: 1, stdout: '' });

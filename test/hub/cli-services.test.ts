@@ -104,6 +104,7 @@ describe('services from the CLI', () => {
 
   it('show why they failed', async () => {
     await user.addMock('broken', { crash: 'cannot open the database' });
+    assert.match(await user.text(['service', 'logs', 'broken']), /patchbay service restart broken/);
     assert.equal((await user.run(['service', 'restart', 'broken'])).code, 1);
     assert.match(await user.text(['service', 'logs', 'broken']), /cannot open the database/);
     await user.text(['service', 'remove', 'broken']);
@@ -121,7 +122,7 @@ describe('services from the CLI', () => {
     const remote = await startMockRemote({ requireHeaders: { authorization: `Bearer ${SECRET}` } });
     try {
       const refused = await user.run(['secret', 'set', 'TOKEN', SECRET]);
-      assert.ok(refused.code === 1 && !refused.stderr.includes(SECRET));
+      assert.ok(refused.code === 2 && !refused.stderr.includes(SECRET));
       assert.match((await user.error(['secret', 'set', 'TOKEN'])).message, /No value/);
 
       await user.text(['secret', 'set', 'TOKEN'], { input: `${SECRET}\n` });
@@ -175,5 +176,9 @@ describe('the catalog from the CLI', () => {
     assert.ok((await user.text(add)).includes(listing.connection.command));
     assert.deepEqual(await user.json(['service', 'list']), []);
     assert.equal((await user.json([...add, '--yes'])).slug, 'listed');
+  });
+
+  it('names the flag for a value that it cannot ask for', async () => {
+    assert.match((await user.error(['catalog', 'add', 'github', '--yes'])).message, /--value GITHUB_TOKEN=/);
   });
 });

@@ -36,7 +36,7 @@ export function addAgentCommands(program: Command, cli: Session): void {
     group.command(name).description(description).argument('<agent>', 'its id or name');
   const update = async (agent: string, changes: JsonObject): Promise<void> => {
     const changed = await cli.call('agent.update', { agent, changes });
-    cli.report(changed, agentDetails(changed));
+    await reportAgent(cli, changed);
   };
 
   group
@@ -51,8 +51,7 @@ export function addAgentCommands(program: Command, cli: Session): void {
     });
 
   agentCommand('show', 'show its policy').action(async (wanted: string) => {
-    const agent = await findAgent(cli, wanted);
-    cli.report(agent, agentDetails(agent));
+    await reportAgent(cli, await findAgent(cli, wanted));
   });
 
   addPolicyFlags(group.command('add').description('make an agent, and show its token once').argument('<name>'))
@@ -154,7 +153,15 @@ function agentTable(agents: AgentInfo[]): Line[] {
   });
 }
 
-function agentDetails(agent: AgentInfo): Line[] {
+async function reportAgent(cli: Session, agent: AgentInfo): Promise<void> {
+  const services = agent.approved.length > 0 ? await cli.call('service.list', viewpoint()) : [];
+  const approved = services.flatMap(({ id, slug }) =>
+    agent.approved.filter((call) => call.startsWith(`${id}.`)).map((call) => slug + call.slice(id.length)),
+  );
+  cli.report(agent, agentDetails(agent, approved));
+}
+
+function agentDetails(agent: AgentInfo, approved: string[]): Line[] {
   return [
     bold(agent.id),
     ...details({
@@ -164,6 +171,7 @@ function agentDetails(agent: AgentInfo): Line[] {
       'May call': agent.allow.length > 0 ? agent.allow : dim('nothing'),
       Except: agent.block,
       'Asks for': agent.ask,
+      'Always allowed': approved,
       'Read-only': agent.readOnly ? 'yes' : undefined,
       Mode: agent.mode,
       'Pinned tools': agent.pinnedTools,

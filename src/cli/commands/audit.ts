@@ -2,7 +2,13 @@ import { PassThrough } from 'node:stream';
 import { Option, type Command } from 'commander';
 import { exportAudit, writeAudit, type AuditFormat } from '../../activity/audit-export';
 import { matchesFilter } from '../../activity/audit-reader';
-import { outcomeSchema, type AuditRecord, type CallRecord } from '../../model/activity';
+import {
+  callRecordSchema,
+  changeRecordSchema,
+  outcomeSchema,
+  type AuditRecord,
+  type CallRecord,
+} from '../../model/activity';
 import type { AuditFilter, Statistics } from '../../model/control/activity';
 import { given, parseTime, wholeNumber } from '../arguments';
 import type { Session } from '../session';
@@ -23,6 +29,7 @@ interface ListOptions extends FilterOptions {
 }
 
 const TABLE_ROWS = 50;
+const EVENTS = [...callRecordSchema.shape.event.options, changeRecordSchema.shape.event.value];
 
 const RECORD_COLUMNS: Columns<AuditRecord> = {
   time: ({ time }) => dim(timestamp(time)),
@@ -41,7 +48,7 @@ export function addAuditCommands(program: Command, cli: Session): void {
     .option('--service <slug>', "only this service's")
     .addOption(new Option('--server <slug>', "the record's own word for it").hideHelp())
     .option('--tool <name>', 'only calls to TOOL or SERVICE.TOOL')
-    .option('--event <name>', 'such as mcp.tool.invoke or config.change')
+    .addOption(new Option('--event <name>', 'only this kind of record').choices(EVENTS))
     .addOption(new Option('--outcome <outcome>', 'only calls that ended so').choices(outcomeSchema.options))
     .option('--failed', 'only calls that did not succeed')
     .option('--since <time>', 'a local date or time, or an age such as 15m or 7d', parseTime)

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { describeConnection, type Variables } from '../../model/connection';
 import type { Listing } from '../../model/control/listings';
 import { HubError } from '../../model/errors';
@@ -81,12 +81,17 @@ async function addListing(cli: Session, name: string, options: AddOptions): Prom
   const stray = Object.keys(values).find((key) => !listing.inputs.some((input) => input.name === key));
   if (stray !== undefined) {
     const taken = listing.inputs.map((input) => input.name).join(', ') || 'none';
-    throw new HubError('invalid', `${name} takes no value called ${stray}. It takes: ${taken}.`);
+    throw new InvalidArgumentError(`${name} takes no value called ${stray}. It takes: ${taken}.`);
   }
 
   cli.preview(listingLines(listing));
   if (!(await cli.confirm(`Add ${name}?`, options.yes))) return cli.report({ listing, applied: false }, []);
   if (hasTerminal()) await askForValues(listing, values, options.yes, cli.signal);
+  const lacking = listing.inputs.filter((input) => isNeeded(input) && !values[input.name]);
+  if (lacking.length > 0) {
+    const flags = lacking.map((input) => `--value ${input.name}=…`).join(' ');
+    throw new HubError('needs-value', `${name} needs a value. Answer on a terminal, or add: ${flags}`);
+  }
   const renamed = { ...listing, slug: options.as ?? listing.slug };
   reportAdded(cli, await cli.call('listing.install', { listing: renamed, values, scopes: options.scope }));
 }
@@ -115,13 +120,17 @@ async function askForValues(
   signal: AbortSignal,
 ): Promise<void> {
   for (const input of listing.inputs) {
-    const needed = input.required && input.default === undefined;
+    const needed = isNeeded(input);
     if (Object.hasOwn(values, input.name) || (yes && !needed)) continue;
     const notes = [input.secret && 'hidden', !needed && `Enter for ${input.default ?? 'none'}`].filter(Boolean);
     const question = `${input.name}${notes.length > 0 ? ` (${notes.join('; ')})` : ''}:`;
     const answer = await ask(question, signal, { hidden: input.secret });
     if (answer !== '') values[input.name] = answer;
   }
+}
+
+function isNeeded(input: Listing['inputs'][number]): boolean {
+  return input.required && input.default === undefined;
 }
 
 function listingTable(listings: Listing[]): Line[] {

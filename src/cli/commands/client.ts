@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { readConfigText } from '../../clients/config/document';
 import { viaSchema, type ClientInfo, type ConfigChange, type Via } from '../../model/control/clients';
 import { HubError } from '../../model/errors';
@@ -67,7 +67,7 @@ export function addClientCommands(program: Command, cli: Session): void {
     .option('--root <dir>', 'the project (default: the working directory)', existingFolder)
     // main.ts starts the bridge itself. This entry gives its help, and is reached only after a global option.
     .action(() => {
-      throw new HubError('invalid', 'Put "bridge" first: patchbay bridge --agent NAME');
+      throw new InvalidArgumentError('Put "bridge" first: patchbay bridge --agent NAME');
     });
 }
 

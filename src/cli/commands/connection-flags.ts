@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import {
   authSchema,
   connectionSchema,
@@ -8,7 +8,7 @@ import {
   type Connection,
   type Variables,
 } from '../../model/connection';
-import { HubError, parseInput } from '../../model/errors';
+import { parseInput } from '../../model/errors';
 import { formatTemplate } from '../../model/template';
 import { given, parsePairs, repeatable, wholeNumber } from '../arguments';
 import { absolutePath } from '../paths';
@@ -84,16 +84,16 @@ export function addConnectionFlags(command: Command, { editing }: { editing: boo
 export function connectionFrom(target: string[], flags: ConnectionFlags, saved?: Connection): Connection {
   const [first, ...rest] = target;
   if (first === undefined && !saved) {
-    throw new HubError('invalid', 'Say what to run or reach: "-- COMMAND ARGS…" or a URL, after the name.');
+    throw new InvalidArgumentError('Say what to run or reach: "-- COMMAND ARGS…" or a URL, after the name.');
   }
   const isUrl = first === undefined ? saved?.transport !== 'stdio' : /^https?:\/\//i.test(first);
   const remote = flags.transport === undefined ? isUrl : flags.transport !== 'stdio';
   const stray = (remote ? STDIO_FLAGS : REMOTE_FLAGS).find((flag) => flags[flag] !== undefined);
   if (stray) {
     const flag = stray.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-    throw new HubError('invalid', `--${flag} is for a service that ${remote ? 'runs a command' : 'has a URL'}.`);
+    throw new InvalidArgumentError(`--${flag} is for a service that ${remote ? 'runs a command' : 'has a URL'}.`);
   }
-  if (remote && rest.length > 0) throw new HubError('invalid', 'A URL takes no further arguments.');
+  if (remote && rest.length > 0) throw new InvalidArgumentError('A URL takes no further arguments.');
   if (first !== undefined) (remote ? assertUrl : assertCommand)(first);
   return parseInput(connectionSchema, remote ? remoteFields(first, flags, saved) : stdioFields(target, flags, saved));
 }
@@ -101,16 +101,16 @@ export function connectionFrom(target: string[], flags: ConnectionFlags, saved?:
 /** These errors quote nothing, as a URL or a command line may hold a secret. */
 function assertUrl(url: string): void {
   if (url.includes('${') || (/^https?:/i.test(url) && URL.canParse(url))) return;
-  throw new HubError('invalid', 'That is not a URL. Give a whole one, such as https://example.com/mcp.');
+  throw new InvalidArgumentError('That is not a URL. Give a whole one, such as https://example.com/mcp.');
 }
 
 function assertCommand(command: string): void {
   if (existsSync(command)) return;
   if (/^(\w{2,}:\/\/|(localhost|[\w-]+(\.[\w-]+)+)(:\d+|\/))/.test(command)) {
-    throw new HubError('invalid', 'A URL must start with https:// or http://, and a relative path with ./');
+    throw new InvalidArgumentError('A URL must start with https:// or http://, and a relative path with ./');
   }
   if (/^[\w.-]+ /.test(command)) {
-    throw new HubError('invalid', 'Give the command and its arguments as separate words, after --, with no quotes.');
+    throw new InvalidArgumentError('Give the command and its arguments as separate words, after --, with no quotes.');
   }
 }
 
@@ -157,7 +157,7 @@ function authFrom(flags: RemoteFlags, saved: Auth | undefined): Auth | undefined
   const type = flags.auth === undefined || flags.auth === 'auto' ? implied : flags.auth;
   const auth = authSchema.safeParse({ ...(saved?.type === type && saved), ...fields, type });
   if (auth.success) return auth.data;
-  throw new HubError('invalid', `--auth ${type} ${AUTH_FLAGS[type]}.`);
+  throw new InvalidArgumentError(`--auth ${type} ${AUTH_FLAGS[type]}.`);
 }
 
 const AUTH_FLAGS: Record<Auth['type'], string> = {

@@ -1,5 +1,4 @@
-import type { Command } from 'commander';
-import { HubError } from '../../model/errors';
+import { InvalidArgumentError, type Command } from 'commander';
 import type { Session } from '../session';
 import { readSecret } from '../terminal/prompt';
 import { table } from '../terminal/table';
@@ -33,7 +32,7 @@ export function addSecretCommands(program: Command, cli: Session): void {
     .action(async (name: string, _options: unknown, command: Command) => {
       if (command.args.length > 1 || name.includes('=')) {
         const reason = "A secret is not taken as an argument, which the shell's history and other processes can see.";
-        throw new HubError('invalid', `${reason} Give its name alone, and type or pipe in the value.`);
+        throw new InvalidArgumentError(`${reason} Give its name alone, and type or pipe in the value.`);
       }
       await cli.call('secret.set', { name, value: await readSecret(name, cli.signal) });
       cli.report({ name }, [['Stored. Services can refer to it as ', code(`\${vault:${name}}`), '.']]);

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import type { ServiceInfo } from '../../model/control/services';
 import { HubError, parseInput } from '../../model/errors';
 import { serviceDraftSchema, type ServiceDraft } from '../../model/service';
@@ -8,10 +8,10 @@ import { canonicalPath, folderKey } from '../../platform/folders';
 import { existingFolder, given, repeatable, serviceRef, viewpoint } from '../arguments';
 import { absolutePath } from '../paths';
 import type { Session } from '../session';
-import { problemLine, shortPath } from '../terminal/format';
+import { problemLine, shellWord, shortPath } from '../terminal/format';
 import { remark } from '../terminal/output';
 import { readInput } from '../terminal/prompt';
-import { good, linesOf } from '../terminal/text';
+import { good, hint, linesOf } from '../terminal/text';
 import { destructive } from './destructive';
 import { addCredentialCommands } from './service-credentials';
 import { addServiceFlags, changesFrom, type ServiceFlags } from './service-flags';
@@ -60,7 +60,15 @@ function addViewCommands(group: Command, cli: Session): void {
 
   serviceCommand(group, 'logs', 'show the end of its error output').action(async (name: string) => {
     const log = await cli.call('service.log', serviceRef(name));
-    cli.report({ log }, linesOf(log || `${name} has logged nothing since the hub started.`));
+    cli.report(
+      { log },
+      log
+        ? linesOf(log)
+        : [
+            `${name} has logged nothing since the hub started.`,
+            hint('To start it, and see why if it fails', `service restart ${shellWord(name)}`),
+          ],
+    );
   });
 }
 
@@ -105,7 +113,7 @@ function addEditCommands(group: Command, cli: Session): void {
 async function addService(cli: Session, slug: string, target: string[], flags: AddFlags): Promise<void> {
   if (!slugSchema.safeParse(slug).success) {
     const rule = 'up to 32 lower-case letters and digits, with single - or _ between them';
-    throw new HubError('invalid', `A service's name comes first, and has ${rule}, such as "${slugify(slug)}".`);
+    throw new InvalidArgumentError(`A service's name comes first, and has ${rule}, such as "${slugify(slug)}".`);
   }
   const pasted = target[0] === '-' ? await readSnippet(cli) : undefined;
   const draft = parseInput(serviceDraftSchema, {

@@ -1,5 +1,6 @@
-import { Argument, type Command } from 'commander';
+import { Argument, InvalidArgumentError, type Command } from 'commander';
 import { settingsSchema, type Settings } from '../../model/registry';
+import { parseDuration } from '../arguments';
 import type { Session } from '../session';
 import { table } from '../terminal/table';
 import { dim } from '../terminal/text';
@@ -35,7 +36,7 @@ export function addSettingsCommands(program: Command, cli: Session): void {
     .command('set')
     .description('change a setting')
     .addArgument(nameArgument)
-    .argument('<value>', 'text, a whole number, true or false')
+    .argument('<value>', 'text, a whole number, a duration, true or false')
     .action((name: SettingName, text: string) => update(name, valueFor(name, text)));
 
   settings
@@ -46,6 +47,9 @@ export function addSettingsCommands(program: Command, cli: Session): void {
 }
 
 function valueFor(name: SettingName, text: string): unknown {
-  const takesText = settingsSchema.shape[name].safeParse(text).success;
-  return !takesText && /^(true|false|0|[1-9]\d*)$/.test(text) ? JSON.parse(text) : text;
+  const schema = settingsSchema.shape[name];
+  if (schema.safeParse(text).success) return text;
+  if (/^(true|false|0|[1-9]\d*)$/.test(text)) return JSON.parse(text);
+  if (name.endsWith('Ms')) return parseDuration(text);
+  throw new InvalidArgumentError(`${name} takes a value such as ${schema.parse(undefined)}.`);
 }

@@ -1,6 +1,5 @@
-import { Argument, type Command } from 'commander';
+import { Argument, InvalidArgumentError, type Command } from 'commander';
 import type { ToolChange, ToolInfo } from '../../model/control/tools';
-import { HubError } from '../../model/errors';
 import type { Tool } from '../../model/mcp';
 import type { ToolRule } from '../../model/service';
 import { matchesWildcard } from '../../model/wildcard';
@@ -80,7 +79,7 @@ function targetOf(name: string, known: ToolInfo[]): Target {
   const published = known.find((tool) => tool.name === name);
   const target = published ? { service: published.serviceId, tool: published.tool } : splitName(name);
   if (target) return target;
-  throw new HubError('invalid', `"${name}" names no tool. Write SERVICE.TOOL, or 'SERVICE.*' for all of a service's.`);
+  throw new InvalidArgumentError(`"${name}" names no tool. Write SERVICE.TOOL, or 'SERVICE.*' for all of a service's.`);
 }
 
 /** A slug holds neither a dot nor a double underscore. */

@@ -2,10 +2,10 @@ import { homedir } from 'node:os';
 import { sep } from 'node:path';
 import { structuredPatch } from 'diff';
 import type { Problem } from '../../model/errors';
-import { bad, dim, good, warn, type Line } from './text';
+import { bad, dim, good, grouped, warn, type Line } from './text';
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString('en')} ${amount === 1 ? noun : plural}`;
+  return `${grouped(amount)} ${amount === 1 ? noun : plural}`;
 }
 
 export function duration(ms: number): string {

@@ -1,4 +1,4 @@
-import { dim, textOf, type Line, type Span } from './text';
+import { dim, grouped, textOf, type Line, type Span } from './text';
 
 export type Columns<Row> = Record<string, (row: Row) => Span | number | undefined>;
 
@@ -40,7 +40,7 @@ export function align(rows: Span[][], maxWidth = Infinity): Line[] {
 }
 
 export function toSpan(value: Span | number | undefined): Span {
-  return typeof value === 'number' ? value.toLocaleString('en') : (value ?? '');
+  return typeof value === 'number' ? grouped(value) : (value ?? '');
 }
 
 function widthOf(text: string): number {

@@ -59,3 +59,8 @@ export function indent(lines: Line[]): Line[] {
 export function hint(purpose: string, command: string): Line {
   return [`${purpose}: `, code(`patchbay ${command}`)];
 }
+
+/** A process's first `toLocaleString` loads locale data, which is slow, so small numbers go without. */
+export function grouped(amount: number): string {
+  return Number.isInteger(amount) && amount < 1000 ? String(amount) : amount.toLocaleString('en');
+}

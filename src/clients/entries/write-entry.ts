@@ -101,5 +101,9 @@ function spell(template: string, field: string, client: ClientDescription, repor
 
 /** In a form that import recognises as a blank. */
 export function placeholderFor(name: string): string {
-  return `<YOUR_${name.replaceAll(/\W+/g, '_').toUpperCase().slice(0, 64)}>`;
+  return `<YOUR_${name
+    .replaceAll(/\W+/g, '_')
+    .toUpperCase()
+    .replace(/^YOUR_/, '')
+    .slice(0, 64)}>`;
 }

@@ -11,6 +11,11 @@ describe('exporting', () => {
     rig.call('import.apply', { text: JSON.stringify(servers(entries)), projects });
   const messages = ({ problems }) => problems.map(({ message }) => message);
 
+  it('writes a placeholder that was never filled in as it was', async () => {
+    await seed({ local: node('a', { env: { TOKEN: '<YOUR_TOKEN>' } }) });
+    assert.match((await rig.call('client.export', { client: 'cursor' })).text, /"<YOUR_TOKEN>"/);
+  });
+
   for (const client of KNOWN_CLIENTS) {
     it(`writes what ${client.name} reads back as the same servers`, async () => {
       const remote = { url: 'https://a.test/mcp', headers: { Authorization: `Bearer ${SECRET}` } };
