@@ -13,6 +13,8 @@ export interface ClientsDeps {
   endpointUrl(workspace?: string): string;
   /** The stable way to run the CLI. */
   launcher(): Promise<{ command: string; args: string[] }>;
+  /** The services that a root sees, the global ones first, and the project that they run in. */
+  viewFrom(root: string): { services: Service[]; project: string | undefined };
   /** Connects once, as a caller that stands there. */
   reach(service: Service, from?: Standpoint): Promise<Health & { tools: string[] }>;
   findCommand(command: string, project?: string): Promise<string | undefined>;

@@ -6,7 +6,7 @@ import type { JsonObject } from '../model/mcp';
 import { vaultNameFor, type Service } from '../model/service';
 import { freeSlug } from '../model/slug';
 import type { Reference, TemplatePart } from '../model/template';
-import { canonicalPath, deepestContaining } from '../platform/folders';
+import { canonicalPath } from '../platform/folders';
 import { revealSecrets } from '../registry/secrets';
 import { replaceHidden } from '../registry/secrets/hidden';
 import type { Vault } from '../registry/vault';
@@ -18,14 +18,17 @@ import { placeholderFor, writeEntry, writeReference } from './entries/write-entr
 
 /** The registry in a tool's format: all of it, or what `root` sees. */
 export async function exportServices(
-  { store, vault }: ClientsDeps,
+  deps: ClientsDeps,
   client: ClientDescription,
   { secrets, root }: { secrets: boolean; root?: string },
 ): Promise<{ text: string; problems: Problem[] }> {
-  const project = root === undefined ? undefined : canonicalPath(root);
+  const { services, project } =
+    root === undefined
+      ? { services: globalsFirst(deps.store.current.services), project: undefined }
+      : deps.viewFrom(canonicalPath(root));
   const messages = new Set<string>();
   const entries: JsonObject = {};
-  for (const service of selected(store.current.services, project)) {
+  for (const service of services) {
     const report = (message: string): void => void messages.add(`${service.slug}: ${message}`);
     const [scope] = service.scopes;
     if (scope !== undefined && project === undefined) {
@@ -34,8 +37,8 @@ export async function exportServices(
       );
     }
 
-    const known = secrets ? await withSecrets(service, vault) : withoutSecrets(service.connection, report);
-    const folder = project === undefined ? scope : (deepestContaining(service.scopes, project) ?? project);
+    const known = secrets ? await withSecrets(service, deps.vault) : withoutSecrets(service.connection, report);
+    const folder = project ?? scope;
     const connection = mapReferences(known, (reference) => {
       if (reference.kind !== 'vault') return writeReference(reference, client) ? reference : asPlace(reference, folder);
       return leftOut(reference.name, report);
@@ -50,16 +53,9 @@ export async function exportServices(
   };
 }
 
-/** Globals first, so that they keep their names. */
-function selected(services: Service[], project: string | undefined): Service[] {
-  const globals = services.filter(({ scopes }) => scopes.length === 0);
-  if (project === undefined) return [...new Set([...globals, ...services])];
-  const scope = deepestContaining(
-    services.flatMap(({ scopes }) => scopes),
-    project,
-  );
-  const scoped = services.filter(({ scopes }) => scope !== undefined && scopes.includes(scope));
-  return [...globals.filter(({ slug }) => !scoped.some((own) => own.slug === slug)), ...scoped];
+/** So that they keep their names. */
+function globalsFirst(services: Service[]): Service[] {
+  return [...new Set([...services.filter(({ scopes }) => scopes.length === 0), ...services])];
 }
 
 /** With what the vault holds for it, the values supplied for unset variables too. */

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { canonicalPath } from './folders';
 
 export interface LinkedWorktree {
@@ -18,6 +18,12 @@ export function linkedWorktree(path: string): LinkedWorktree | undefined {
     // A submodule, a pruned worktree or a folder that we may not read: none has a main checkout's scopes.
   }
   return undefined;
+}
+
+/** The same place in the main checkout, if `path` is in a linked worktree. */
+export function inMainCheckout(path: string): string | undefined {
+  const worktree = linkedWorktree(path);
+  return worktree && join(worktree.mainCheckout, relative(worktree.folder, path));
 }
 
 function followLink(folder: string): LinkedWorktree | undefined {

@@ -21,6 +21,7 @@ describe("the CLI's output", () => {
   it('gives help and the version, and succeeds', async () => {
     assert.match(await user.text([]), /First steps/);
     assert.match(await user.text(['bridge', '--help']), /--agent <name>/);
+    assert.match(await user.text(['help', 'service', 'add']), /^Usage: patchbay service add /);
     assert.equal(await user.text(['--version']), `${version}\n`);
   });
 

@@ -59,12 +59,13 @@ export function switchOff(entry: Entry, text: ReversibleText): boolean {
 }
 
 /** Why the hub cannot take an entry's place, if it cannot. */
-function reasonToStay({ entry: { scope }, service, isSame }: Match, terms: Terms): string | undefined {
+function reasonToStay({ entry: { scope, mainScope }, service, isSame }: Match, terms: Terms): string | undefined {
   if (!terms.switchOff) return 'you chose to leave it on';
   if (!service) return 'it is not in the hub';
   if (!isSame) return 'it has changed since it was imported';
   if (!service.enabled) return `${service.slug} is disabled in the hub`;
-  if (service.scopes.length > 0 && !service.scopes.some((folder) => scope !== undefined && contains(folder, scope))) {
+  const covers = (folder: string): boolean => [scope, mainScope].some((own) => own && contains(folder, own));
+  if (service.scopes.length > 0 && !service.scopes.some(covers)) {
     return `${service.slug} is limited to other folders in the hub`;
   }
   const contact = terms.contacts.get(service.id);

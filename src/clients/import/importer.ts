@@ -75,9 +75,13 @@ export async function parseSnippet(
   return { drafts, problems: problemsOf(reader) };
 }
 
-/** An entry that the user may well leave out must not take the slug, or the place, of one that they will take. */
+/**
+ * An entry that the user may well leave out must not take the slug, or the place, of one that they will take. Nor must
+ * a worktree's take the place of its main checkout's.
+ */
 function chosenFirst({ entries }: Reader): Entry[] {
-  return entries.toSorted((a, b) => Number(b.chosen) - Number(a.chosen));
+  const inWorktree = ({ mainScope }: Entry): number => Number(mainScope !== undefined);
+  return entries.toSorted((a, b) => Number(b.chosen) - Number(a.chosen) || inWorktree(a) - inWorktree(b));
 }
 
 async function save({ store, vault }: ClientsDeps, all: Held[]): Promise<void> {

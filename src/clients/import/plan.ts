@@ -103,15 +103,20 @@ export class Plan {
   }
 
   private asArrival(entry: Entry, overwrite: boolean): Verdict {
-    const { draft, scope } = entry;
+    const { draft, scope, mainScope } = entry;
     const prints = this.printsOf(draft.connection);
     const name = foldName(draft.slug);
     const named = this.held.filter(({ service, names }) => names.includes(name) && !isSibling(service.source, entry));
     const namesakes = named.filter(({ service }) => isOwnScope(service, scope));
     // The user may have changed a service's scope since. Its copies must not come back under the old one.
     const moved = named.filter(({ service: { source } }) => source && source.project === entry.project);
+    // A copy for a worktree would shadow the main checkout's service, and so escape its rules.
+    const inherited =
+      mainScope && namesakes.length === 0 ? named.filter(({ service }) => isOwnScope(service, mainScope)) : [];
 
-    const twin = [...namesakes, ...moved].find(({ forms }) => forms.some((form) => isSameServer(form, prints)));
+    const twin = [...namesakes, ...moved, ...inherited].find(({ forms }) =>
+      forms.some((form) => isSameServer(form, prints)),
+    );
     if (twin) {
       if (twin.change === 'add' && entry.chosen) twin.service = servingBoth(twin.service, entry);
       return { entry, status: 'unchanged', held: twin };

@@ -6,6 +6,7 @@ import { LIMITS } from '../../model/limits';
 import { isJsonObject, type JsonObject } from '../../model/mcp';
 import type { ServiceDraft } from '../../model/service';
 import { canonicalPath } from '../../platform/folders';
+import { inMainCheckout } from '../../platform/worktree';
 import type { ConfigDocument } from '../config/document';
 import { Shelf } from '../config/shelf';
 import { tableAt, valueAt, type Path } from '../config/syntax';
@@ -26,6 +27,8 @@ export interface Entry extends Source {
   document: ConfigDocument;
   path: Path;
   scope: string | undefined;
+  /** For a scope in a linked worktree, the one in the main checkout whose services it sees. */
+  mainScope: string | undefined;
   /** The project as the tool's own settings write it. */
   projectKey: string | undefined;
   /** Whether the tool's other user files all win over this one. */
@@ -142,7 +145,7 @@ export class Reader {
   }
 
   private async readOne(
-    place: Omit<Entry, 'key' | 'scope' | 'isLegacy' | 'draft' | 'remarks'>,
+    place: Omit<Entry, 'key' | 'scope' | 'mainScope' | 'isLegacy' | 'draft' | 'remarks'>,
     settings: Settings,
   ): Promise<Entry | undefined> {
     const { client, document, path, name, file, project, projectKey, inProjectFile } = place;
@@ -174,6 +177,7 @@ export class Reader {
         .slice(0, 16),
       chosen: place.chosen || place.imported?.includes(name) || standing?.approved === true,
       scope,
+      mainScope: scope && inMainCheckout(scope),
       isLegacy: file === client.legacyUserFile?.(this.machine),
       draft: { ...draft, enabled: draft.enabled && !standing?.off, scopes: scope ? [scope] : [] },
       remarks: fields.remarks,

@@ -5,6 +5,7 @@ import type { Service } from '../../model/service';
 import { foldName } from '../../model/slug';
 import { formatTemplate, referencesIn } from '../../model/template';
 import { contains, deepestContaining, folderKey } from '../../platform/folders';
+import { linkedWorktree } from '../../platform/worktree';
 import { mapReferences } from '../entries/references';
 
 // A root sees only the deepest scope that holds it. So that a nested project goes on seeing the services of the
@@ -71,6 +72,9 @@ export function isRelative(path: string | undefined): path is string {
   return path !== undefined && !isAbsolute(path) && !/^~($|[\\/])/.test(path) && referencesIn(path).length === 0;
 }
 
+/** A linked worktree sees its main checkout's services wherever it lies, so nothing from outside is handed down to it. */
 function isInside(inner: string, outer: string): boolean {
-  return contains(outer, inner) && folderKey(outer) !== folderKey(inner);
+  if (!contains(outer, inner) || folderKey(outer) === folderKey(inner)) return false;
+  const worktree = linkedWorktree(inner);
+  return worktree === undefined || contains(worktree.folder, outer);
 }

@@ -2,6 +2,7 @@ import { toolLimitOf } from '../../clients/api';
 import type { ClientsDeps } from '../../clients/deps';
 import { installLauncher } from '../../control/launcher';
 import { endpointUrl } from '../../endpoint/http/server';
+import { Scopes } from '../../gateway/scope';
 import { EDITOR_AGENT_ID, type Agent } from '../../model/agent';
 import type { Variables } from '../../model/connection';
 import { messageOf } from '../../model/errors';
@@ -23,6 +24,11 @@ export function clientsDeps(parts: HubParts): ClientsDeps {
     variables,
     endpointUrl: (workspace) => endpointUrl(port.state.port, workspace),
     launcher: () => installLauncher(options.home, options.distFolder),
+    viewFrom(root) {
+      const scopes = new Scopes(store.current);
+      const place = scopes.locate(root, [root]);
+      return { services: scopes.visibleFrom([place]).map(({ service }) => service), project: place.project };
+    },
     async reach(service, from) {
       try {
         const { tools } = await pool.discover(service, placeService(parts, service, from).placement.caller);

@@ -4,6 +4,7 @@ import which from 'which';
 import { Redactor } from '../../../src/activity/redactor';
 import { clientsApi } from '../../../src/clients/api';
 import type { ClientsDeps } from '../../../src/clients/deps';
+import { Scopes } from '../../../src/gateway/scope';
 import { clientMethods } from '../../../src/model/control/clients';
 import type { InputOf, OutputOf } from '../../../src/model/control/contract';
 import { revealSecrets } from '../../../src/registry/secrets';
@@ -42,6 +43,11 @@ function makeRig() {
     variables: async () => variables,
     endpointUrl: (workspace) => `http://127.0.0.1:${hub.port}${workspace ? `/w/${workspace}` : ''}/mcp`,
     launcher: async () => ({ command: write(join(home, 'bin', 'patchbay'), '', 0o700), args: [] }),
+    viewFrom(root) {
+      const scopes = new Scopes(store.current);
+      const place = scopes.locate(root, [root]);
+      return { services: scopes.visibleFrom([place]).map(({ service }) => service), project: place.project };
+    },
     async reach({ slug }) {
       hub.reached.push(slug);
       return { state: 'running', missing: [], instances: [], tools: ['read', 'write', 'drop'], ...hub.health[slug] };
