@@ -61,6 +61,14 @@ describe('services from the CLI', () => {
     for (const slug of ['dotted', 'bare']) assert.equal((await whoami(slug)).name, 'mock');
   });
 
+  it("read a file of variables in their caller's project", async () => {
+    const cwd = dirname(user.write('dotenv/.env', 'STAGE=local'));
+    await user.addMock('filed', {}, ['--scope', cwd, '--dotenv', '${project}/.env']);
+    assert.equal((await whoami('filed', { cwd })).env.STAGE, 'local');
+    assert.equal((await user.json(['service', 'edit', 'filed', '--no-dotenv'], { cwd })).envFile, undefined);
+    await user.text(['service', 'remove', 'filed'], { cwd });
+  });
+
   it("get the calling shell's variables", async () => {
     await user.addMock('vars', {}, ['--env', 'TARGET=${env:STAGE}']);
     for (const STAGE of ['test', 'live']) assert.equal((await whoami('vars', { env: { STAGE } })).env.TARGET, STAGE);

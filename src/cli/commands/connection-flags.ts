@@ -16,7 +16,7 @@ import { absolutePath } from '../paths';
 interface StdioFlags {
   env?: string[];
   unsetEnv?: string[];
-  envFile?: string | false;
+  dotenv?: string | false;
   cwd?: string | false;
   inheritEnv?: string;
   passEnv?: string[];
@@ -37,7 +37,7 @@ export interface ConnectionFlags extends StdioFlags, RemoteFlags {
   transport?: Connection['transport'];
 }
 
-const STDIO_FLAGS: (keyof StdioFlags)[] = ['env', 'unsetEnv', 'envFile', 'cwd', 'inheritEnv', 'passEnv'];
+const STDIO_FLAGS: (keyof StdioFlags)[] = ['env', 'unsetEnv', 'dotenv', 'cwd', 'inheritEnv', 'passEnv'];
 const REMOTE_FLAGS: (keyof RemoteFlags)[] = [
   'header',
   'unsetHeader',
@@ -61,8 +61,9 @@ export function addConnectionFlags(command: Command, { editing }: { editing: boo
     .optionsGroup('For a command:')
     .option('-e, --env <NAME=VALUE>', 'set a variable', words)
     .addOption(undo('--unset-env <name>', 'drop one').argParser(words))
-    .option('--env-file <file>', 'read variables from a file', pathTemplate)
-    .addOption(undo('--no-env-file', 'read none'))
+    // Node takes `--env-file` for its own flag even after the script's name, and obeys that file's NODE_OPTIONS.
+    .option('--dotenv <file>', 'read variables from a file', pathTemplate)
+    .addOption(undo('--no-dotenv', 'read none'))
     .option('--cwd <dir>', "where it runs (default: the caller's project)", pathTemplate)
     .addOption(undo('--no-cwd', "run in the caller's project"))
     .addOption(
@@ -127,7 +128,7 @@ function stdioFields(target: string[], flags: StdioFlags, saved: Connection | un
     ...(command !== undefined && { command, args }),
     ...given({ inheritEnv: flags.inheritEnv, passEnv: flags.passEnv }),
     env: without({ ...base?.env, ...parsePairs(flags.env, '--env') }, flags.unsetEnv),
-    envFile: (flags.envFile ?? base?.envFile) || undefined,
+    envFile: (flags.dotenv ?? base?.envFile) || undefined,
     cwd: (flags.cwd ?? base?.cwd ?? here) || undefined,
   };
 }
