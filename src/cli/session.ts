@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import type { Worker } from 'node:worker_threads';
+import { refreshLauncher, upgradeLauncher } from '../control/launcher';
 import { HubLink, type LinkState } from '../control/link';
 import type { InputOf, MethodName, OutputOf } from '../model/control/contract';
-import { HubError } from '../model/errors';
+import { HubError, messageOf } from '../model/errors';
 import { portOverride } from '../platform/port-override';
 import { stateHome } from '../platform/state-home';
 import { warning } from './terminal/format';
@@ -19,6 +20,7 @@ export class Session {
   readonly signal = this.stopping.signal;
   private readonly stopped = once(this.signal, 'abort');
   private link: HubLink | undefined;
+  private followed: Promise<void> | undefined;
   private started: Promise<void> | undefined;
 
   constructor(private readonly warmThread?: Worker) {}
@@ -28,6 +30,9 @@ export class Session {
     if (!this.link) {
       this.link = new HubLink({ home: this.home, distFolder: __dirname, host, port, warmThread: this.warmThread });
       this.link.stateChanged.on((state) => remark(newsOf(state).map(warning)));
+      // Connected tools run a copy of Patchbay, which has to follow its updates.
+      const follow = host === 'serve' ? refreshLauncher : upgradeLauncher;
+      this.followed = follow(this.home, __dirname).catch((error: unknown) => remark([warning(messageOf(error))]));
       this.started = this.link.start();
     }
     await Promise.race([this.started, this.stopped]);
@@ -93,7 +98,7 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    await this.link?.close();
+    await Promise.all([this.link?.close(), this.followed]);
   }
 }
 

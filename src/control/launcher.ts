@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import compare from 'semver/functions/compare';
 import valid from 'semver/functions/valid';
 import { HubError, messageOf } from '../model/errors';
@@ -49,6 +49,13 @@ export async function installLauncher(
 /** Brings the launcher up to date, if a tool was ever connected through it. */
 export async function refreshLauncher(home: string, distFolder: string): Promise<void> {
   if (existsSync(launcherFile(home))) await installLauncher(home, distFolder);
+}
+
+/** The same for a command, which has no time to compare builds: only a higher version counts. */
+export async function upgradeLauncher(home: string, distFolder: string): Promise<void> {
+  if (!existsSync(launcherFile(home))) return;
+  const [newest] = await listCopies(home).catch(() => []);
+  if (!newest || compare(VERSION, basename(newest)) > 0) await installLauncher(home, distFolder);
 }
 
 /** A copy is named `<version>+<digest>` and appears whole, so nothing that runs from one sees it change. */

@@ -1,9 +1,9 @@
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { expandTilde } from './folders';
 
 /** The state folder. Each part keeps its own files in it; docs/reference.md lists them. */
 export function stateHome(variables: NodeJS.ProcessEnv = process.env): string {
-  return resolve(variables.PATCHBAY_HOME || join(homedir(), '.patchbay'));
+  return resolve(expandTilde(variables.PATCHBAY_HOME || '~/.patchbay'));
 }
 
 /** Holds only what can be made again. */

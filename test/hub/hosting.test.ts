@@ -4,6 +4,8 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { installLauncher } from '../../src/control/launcher';
+import { launcherFile } from '../../src/control/launcher-script';
+import { VERSION } from '../../src/model/product';
 import { CLI_FILE, CliUser, invokeOverRest } from '../support/cli';
 import { eventually } from '../support/eventually';
 import { buildDist, ended, Stage } from '../support/hosting';
@@ -166,8 +168,21 @@ describe('the real hub, from host to host', () => {
   });
 });
 
-describe('a hub whose installation is removed', () => {
-  it('still starts its first server', async () => {
+describe('an installation', () => {
+  it('that is newer takes the launcher along at any command', async () => {
+    const user = new CliUser();
+    await installLauncher(user.state, dirname(CLI_FILE), { version: '0.0.1' });
+    await user.text(['status']);
+    assert.ok(readFileSync(launcherFile(user.state), 'utf8').includes(`${VERSION}+`));
+  });
+
+  it('expands a ~ in PATCHBAY_HOME that no shell has', async () => {
+    const user = new CliUser();
+    const { home } = await user.json(['status'], { cwd: user.folder('project'), env: { PATCHBAY_HOME: '~/state' } });
+    assert.equal(home, join(user.home, 'state'));
+  });
+
+  it('that is removed under its hub still starts its first server', async () => {
     const installed = scratchFolder('dist');
     cpSync(dirname(CLI_FILE), installed, { recursive: true });
     const user = new CliUser();

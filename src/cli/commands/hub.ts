@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import { describeHost } from '../../control/host-names';
-import { refreshLauncher } from '../../control/launcher';
 import type { EndpointState, Status } from '../../model/control/hub';
-import { HubError, messageOf } from '../../model/errors';
+import { HubError } from '../../model/errors';
 import { wholeNumber } from '../arguments';
 import type { Session } from '../session';
-import { problemLine, shortPath, warning } from '../terminal/format';
+import { problemLine, shortPath } from '../terminal/format';
 import { remark } from '../terminal/output';
 import { details } from '../terminal/table';
 import { bad, bold, dim, good, hint, type Line, type Span } from '../terminal/text';
@@ -56,7 +55,6 @@ export function addHubCommands(program: Command, cli: Session): void {
 
 async function serve(cli: Session, port: number | undefined): Promise<void> {
   const link = await cli.connect('serve', port);
-  const refreshed = refreshLauncher(cli.home, __dirname).catch((error: unknown) => remark([warning(messageOf(error))]));
   await cli.follow(async () => {
     if (link.state.state !== 'attached' || !link.state.hosting) return;
     const { endpoint, pid, problems } = await cli.call('hub.status', {});
@@ -67,7 +65,6 @@ async function serve(cli: Session, port: number | undefined): Promise<void> {
     }
     remark([...problems, ...(endpoint.state === 'failed' ? [endpoint] : [])].map(problemLine));
   });
-  await refreshed;
 }
 
 function statusLines(status: Status): Line[] {
@@ -89,5 +86,7 @@ function statusLines(status: Status): Line[] {
 
 function endpointText(endpoint: EndpointState): Span {
   if (endpoint.state === 'listening') return good(endpoint.url);
-  return endpoint.state === 'failed' ? bad(endpoint.message) : dim(`not listening (port ${endpoint.port})`);
+  return endpoint.state === 'failed'
+    ? bad(`${endpoint.message} Run: patchbay port move`)
+    : dim(`not listening (port ${endpoint.port})`);
 }

@@ -16,7 +16,7 @@ export async function governHub(hub: HostedHub, { orders, log, term, accept, onR
   const endpoint = kind === 'command' ? undefined : await hub.listen();
   if (kind === 'serve' && endpoint?.state === 'failed') {
     await hub.close();
-    throw new Error(endpoint.message);
+    throw new Error(`${endpoint.message} Give --port, or run: patchbay port move`);
   }
 
   log.note(`started: version ${VERSION}, host ${kind}, process ${process.pid}`);
