@@ -43,6 +43,7 @@ export default {
   categories: { correctness: 'error' },
   ignorePatterns: ['dist', '.cache'],
   rules: {
+    curly: ['error', 'multi-line'],
     eqeqeq: 'error',
     'prefer-const': 'error',
     'max-lines': ['error', { max: 400 }],

@@ -61,8 +61,9 @@ export async function inspect(deps: ClientsDeps, file: string, text: string): Pr
 function againstHub({ entry, status, service, isSame }: Match, connected: UserConfig | undefined): Finding[] {
   const { document, path, name, client } = entry;
   const range = keyRange(document, path);
-  if (!service && status !== 'conflict')
+  if (!service && status !== 'conflict') {
     return [{ kind: 'not-imported', message: `"${name}" is not in Patchbay.`, ...range }];
+  }
   if (!service || !isSame) {
     const message = service
       ? `"${name}" has changed since Patchbay imported it.`
@@ -110,8 +111,9 @@ async function missingCommand(deps: ClientsDeps, { document, path, draft, scope 
   if (typeof command !== 'string' || rest.length > 0) return [];
   // Where a relative path leads depends on the folder that the server starts in.
   const isLocal = /[/\\]/.test(command) && resolve(command) !== command;
-  if ((isLocal && (connection.cwd !== undefined || scope === undefined)) || (await deps.findCommand(command, scope)))
+  if ((isLocal && (connection.cwd !== undefined || scope === undefined)) || (await deps.findCommand(command, scope))) {
     return [];
+  }
   const { valueStart, end } = document.nearest([...path, 'command']);
   const message = /[/\\]/.test(command)
     ? `There is no program at ${command}.`

@@ -21,8 +21,9 @@ export class Backlog {
     const count = this.unread.get(stream);
     if (count === undefined) stream.once('close', () => this.unread.delete(stream));
     this.unread.set(stream, stream.writableNeedDrain ? (count ?? 0) + 1 : 0);
-    if (stream.writableNeedDrain && !count)
+    if (stream.writableNeedDrain && !count) {
       stream.once('drain', () => this.unread.has(stream) && this.unread.set(stream, 0));
+    }
     this.written += byteLength(frame) + MESSAGE_OVERHEAD;
     if (this.written >= COUNT_EVERY) this.enforce();
   }

@@ -71,8 +71,9 @@ export class Approvals {
 
   answer(id: string, answer: ApprovalAnswer): void {
     const waiting = this.waiting.get(id);
-    if (!waiting)
+    if (!waiting) {
       throw new HubError('not-found', 'That call no longer waits: it was answered, cancelled or timed out.');
+    }
     waiting.settle(answer === 'deny' ? refusal(waiting.approval, 'the user denied it') : answer);
   }
 

@@ -48,8 +48,9 @@ export function followRename({ agents, services }: Registry, from: string, to: s
     return [...(stillUsed ? [pattern] : []), to + pattern.slice(from.length)];
   };
   for (const agent of agents) {
-    for (const list of ['allow', 'block', 'ask', 'pinnedTools'] as const)
+    for (const list of ['allow', 'block', 'ask', 'pinnedTools'] as const) {
       agent[list] = [...new Set(agent[list].flatMap(renamed))];
+    }
   }
 }
 

@@ -38,8 +38,9 @@ export class Subscriptions {
   async add(uri: string): Promise<void> {
     const existing = this.byUri.get(uri);
     if (existing && !existing.dormant) return existing.ready;
-    if (uri.length > LIMITS.uriLength)
+    if (uri.length > LIMITS.uriLength) {
       throw new HubError('invalid', `A URI to subscribe to may have at most ${LIMITS.uriLength} characters.`);
+    }
     if (!existing && this.byUri.size >= MAX_SUBSCRIPTIONS) {
       throw new HubError('limited', `A session holds at most ${MAX_SUBSCRIPTIONS} subscriptions. Drop some first.`);
     }

@@ -47,8 +47,9 @@ class Writer {
   private async check(slot: number) {
     const found = await this.read(slot);
     const possible = this.possible[slot]!;
-    if (!possible.includes(found))
+    if (!possible.includes(found)) {
       throw new Error(`The ${this.name} lost a change: ${found} is not ${possible.join(' or ')}.`);
+    }
   }
 }
 

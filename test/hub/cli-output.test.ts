@@ -73,8 +73,9 @@ describe("the CLI's output", () => {
   });
 
   it('explains arguments that are not a JSON object, and calls nothing', async () => {
-    for (const json of ['{text: hi}', '[1]'])
+    for (const json of ['{text: hi}', '[1]']) {
       assert.match((await user.error(['call', 'mock.counter', json])).message, /Quote an object/);
+    }
     assert.ok(!journal.calls().includes('counter'));
   });
 

@@ -48,8 +48,9 @@ describe('the endpoint', () => {
     const agent = await hub.addAgent();
     const answerTo = async (protocolVersion) =>
       (await openSession(hub, agent, { protocolVersion })).opened.json.result.protocolVersion;
-    for (const version of ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25'])
+    for (const version of ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25']) {
       assert.equal(await answerTo(version), version);
+    }
     assert.equal(await answerTo('2023-01-01'), '2025-11-25');
   });
 
@@ -159,8 +160,9 @@ describe('the endpoint', () => {
     const hub = await startHub();
     const agent = await hub.addAgent();
     const { conversations } = hub.hub.parts.endpoint;
-    for (let count = 0; count < LIMITS.sessions; count++)
+    for (let count = 0; count < LIMITS.sessions; count++) {
       conversations.modern(`${count}`, { agentId: agent.id, claims: {} });
+    }
     const { opened } = await openSession(hub, agent);
     assert.equal(opened.status, 429);
     assert.match(opened.text, /at most 2000 open MCP sessions/);

@@ -325,8 +325,9 @@ describe('REST', () => {
       assert.deepEqual(Object.keys(json), ['success', 'error']);
       return status;
     };
-    for (const body of ['{', {}, { tool: 'nodot' }, { tool: 'mock.echo', params: [] }])
+    for (const body of ['{', {}, { tool: 'nodot' }, { tool: 'mock.echo', params: [] }]) {
       assert.equal(await outcome(token, body), 400);
+    }
     assert.equal(await outcome({ ...token, id: narrow.id }, { tool: 'mock.echo' }), 401);
     assert.equal(await outcome(token, { tool: 'nothing.echo' }), 404);
     assert.equal(await outcome(token, { tool: 'off.echo' }), 409);

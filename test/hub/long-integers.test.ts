@@ -41,8 +41,9 @@ async function remoteMirror(answers: 'as JSON' | 'in a stream' | 'after a byte o
     if (request.method === 'GET' && answers === 'over SSE') {
       return (events = stream(response)).write('event: endpoint\ndata: /?session=a:12345678901234567890\n\n');
     }
-    if (answers === 'over SSE' && request.url !== '/?session=a:12345678901234567890')
+    if (answers === 'over SSE' && request.url !== '/?session=a:12345678901234567890') {
       return response.writeHead(404).end();
+    }
     if (request.method !== 'POST') return response.writeHead(405).end();
     const answer = mirror(await readText(request));
     if (answer && answers === 'over SSE') events.write(`data: ${answer}\n\n`);

@@ -110,8 +110,9 @@ for (const era of ERAS) {
         const { agent } = await setUp();
         if (era === 'legacy') await agent.request('logging/setLevel', { level: 'warning' });
         const _meta = era === 'modern' ? { 'io.modelcontextprotocol/logLevel': 'warning' } : undefined;
-        for (const level of ['debug', 'error'])
+        for (const level of ['debug', 'error']) {
           await agent.request('tools/call', { name: 'mock__log', arguments: { level, data: level }, _meta });
+        }
         await eventually(() =>
           assert.deepEqual(
             agent.notified('message').map(({ params }) => params.data),

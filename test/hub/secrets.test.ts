@@ -65,8 +65,9 @@ describe('a planted secret', () => {
         outputs.push([`REST ${name}`, await restCall(hub, agent, { tool: name })]);
       }
       await observe('service.update', { service: slug, changes: { connection } });
-      for (const method of ['service.get', 'service.log', 'service.restart', 'login.begin'])
+      for (const method of ['service.get', 'service.log', 'service.restart', 'login.begin']) {
         await observe(method, { service: slug });
+      }
     }
     outputs.push(['REST list', await restList(hub, agent)]);
     await observe('tool.search', { query: 'talks' });
@@ -97,9 +98,9 @@ describe('a planted secret', () => {
     for (const name of readdirSync(hub.home, { recursive: true }) as string[]) {
       const stats = statSync(join(hub.home, name));
       if (!stats.isFile()) continue;
-      if (!name.startsWith(`backups${sep}`))
+      if (!name.startsWith(`backups${sep}`)) {
         outputs.push([`the file ${name}`, readFileSync(join(hub.home, name), 'utf8')]);
-      else if (process.platform !== 'win32') assert.equal(stats.mode & 0o077, 0, name);
+      } else if (process.platform !== 'win32') assert.equal(stats.mode & 0o077, 0, name);
     }
     const leaks = outputs.flatMap(([source, output]) => {
       const leak = new RegExp(`.{0,60}${CANARY}`).exec(JSON.stringify(output ?? null));
@@ -121,8 +122,9 @@ describe('a planted secret', () => {
     origin = server.origin;
     outputs = [];
     hub = await startHub();
-    for (const event of Object.keys(controlEvents))
+    for (const event of Object.keys(controlEvents)) {
       hub.events.on(event, (payload) => outputs.push([`the event ${event}`, payload]));
+    }
     await hub.call('settings.update', { auditPayloads: true });
     for (const method of ['audit.watch', 'traffic.watch']) await hub.call(method, { on: true });
   });
@@ -150,8 +152,9 @@ describe('a planted secret', () => {
     await observe('client.inspect', { file, text: config });
     await useEverything();
     for (const method of ['client.connect', 'client.disconnect']) {
-      for (const dryRun of [true, false])
+      for (const dryRun of [true, false]) {
         assert.equal((await observe(method, { client: 'cursor', dryRun })).failure, undefined);
+      }
     }
     await assertNoLeak();
   });

@@ -8,8 +8,9 @@ const { client_id: clientId, client_secret: clientSecret } = JSON.parse(context)
 function authOfScenario() {
   if (scenario === 'auth/client-credentials-basic') return { type: 'client-credentials', clientId, clientSecret };
   // Patchbay publishes no client metadata document. A user who has one gives its URL as the client id.
-  if (scenario === 'auth/basic-cimd')
+  if (scenario === 'auth/basic-cimd') {
     return { type: 'oauth', clientId: 'https://conformance-test.local/client-metadata.json' };
+  }
   return clientId ? { type: 'oauth', clientId, clientSecret } : undefined;
 }
 

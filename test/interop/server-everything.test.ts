@@ -50,8 +50,9 @@ function answerer(project: string) {
   let latest;
   const task = (status) => ({ taskId: 'task', status, ttl: null, createdAt: '', lastUpdatedAt: '' });
   return ({ method, params }) => {
-    if (method === 'roots/list')
+    if (method === 'roots/list') {
       return { roots: [{ uri: pathToFileURL(project).href, name: project.split('/').at(-1) }] };
+    }
     if (method === 'tasks/get') return task('completed');
     if (method === 'tasks/result') return latest;
     latest = method.startsWith('sampling')
@@ -91,8 +92,9 @@ async function tour(client, published: (name: string) => string) {
     'completable-prompt': { department: 'Sales', name: 'Eve' },
     'resource-prompt': { resourceType: 'Text', resourceId: '1' },
   };
-  for (const [name, input] of Object.entries(prompts))
+  for (const [name, input] of Object.entries(prompts)) {
     await note('prompts/get', { name: published(name), arguments: input });
+  }
   const completions = [
     [
       { type: 'ref/prompt', name: published('completable-prompt') },

@@ -122,12 +122,14 @@ export async function startOAuthMock(metadataOverrides = {}) {
       });
     }
     if (method !== 'tools/call') return answer({ error: { code: -32601, message: 'No such method' } });
-    if (!scopes.includes(state.neededScope))
+    if (!scopes.includes(state.neededScope)) {
       return refuse(403, `error="insufficient_scope", scope="${state.neededScope}"`);
+    }
     state.toolCalls++;
     if (params.name === 'crash') return sendJson(response, 500, { crashedOn: authorization });
-    if (params.name === 'complain')
+    if (params.name === 'complain') {
       return answer({ error: { code: -32000, message: `Bad ${authorization}`, data: { authorization } } });
+    }
     answer({ result: { content: [{ type: 'text', text: 'done' }] } });
   });
   const url = `${service.origin}/mcp`;

@@ -37,8 +37,9 @@ export function Grid(props: GridProps): VNode {
     onSelect({ anchor: { row: last.row, column }, focus: { row: 0, column } });
 
   useLayoutEffect(() => {
-    if (movedSideways.current)
+    if (movedSideways.current) {
       document.getElementById(cellId(focus))?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+    }
     movedSideways.current = false;
   });
 

@@ -91,8 +91,9 @@ async function list(cli: Session, options: ListOptions): Promise<void> {
   const records = await cli.call('audit.query', { ...filter, limit: limit ?? TABLE_ROWS });
   if (format) return writeAudit([records], format, dataOutput(cli.signal));
   print(records.length > 0 ? table(records, RECORD_COLUMNS) : ['The audit log holds no such record.']);
-  if (limit === undefined && records.length === TABLE_ROWS)
+  if (limit === undefined && records.length === TABLE_ROWS) {
     remark([dim(`These are the newest ${TABLE_ROWS}; --limit shows more.`)]);
+  }
 }
 
 async function follow(cli: Session, options: ListOptions): Promise<void> {

@@ -145,8 +145,9 @@ async function changeConfig(
   if (dryRun || !yes) {
     const planned = await change(true);
     cli.preview([...changeLines(planned), ...planned.notes.map(warning)]);
-    if (dryRun || !(await cli.confirm('Make this change?', false)))
+    if (dryRun || !(await cli.confirm('Make this change?', false))) {
       return cli.report({ ...planned, applied: false }, []);
+    }
   }
   const made = await change(false);
   cli.report({ ...made, applied: true }, [

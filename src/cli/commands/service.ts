@@ -128,8 +128,9 @@ async function addService(cli: Session, slug: string, target: string[], flags: A
 
 async function readSnippet(cli: Session): Promise<ServiceDraft> {
   const { drafts, problems } = await cli.call('import.parse', { text: await readInput(cli.signal) });
-  if (drafts.length > 1)
+  if (drafts.length > 1) {
     throw new HubError('ambiguous', 'The snippet holds several servers. Use: patchbay import - --yes');
+  }
   if (!drafts[0]) throw new HubError('invalid', problems[0]?.message ?? 'The snippet holds no server.');
   remark(problems.map(problemLine));
   return drafts[0];

@@ -30,11 +30,12 @@ export function addToolCommands(program: Command, cli: Session): void {
     .action(async (name: string, options: ViewpointOptions) => {
       const tools = await cli.call('tool.list', viewpoint(options));
       const tool = tools.find((tool) => tool.name === name) ?? tools.find((tool) => dottedName(tool) === name);
-      if (!tool)
+      if (!tool) {
         throw new HubError(
           'not-found',
           `There is no tool "${name}" here. Look for it with: patchbay tool search WORDS`,
         );
+      }
       cli.report(tool, toolLines(tool));
     });
 

@@ -73,10 +73,11 @@ export async function readConfigText(file: string): Promise<string | undefined> 
     const handle = await open(file, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       const stats = await handle.stat();
-      if (!stats.isFile())
+      if (!stats.isFile()) {
         throw new ConfigError(
           'This is a folder, pipe or device where a file should be. Name a config file, or scan a folder as a project.',
         );
+      }
       if (stats.size > LIMITS.configFileBytes) throw new ConfigError(TOO_LARGE);
       return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(await handle.readFile());
     } finally {

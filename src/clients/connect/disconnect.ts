@@ -17,12 +17,13 @@ export async function disconnect(deps: ClientsDeps, client: ClientDescription, d
   const remedy = `patchbay export ${client.id} --secrets`;
 
   const revise = async (before: ConfigDocument, exists: boolean): Promise<Revision & { notes: string[] }> => {
-    if (!exists && record)
+    if (!exists && record) {
       return {
         before,
         after: before,
         notes: [`${config.file} is gone, so nothing was restored. \`${remedy}\` gives its servers.`],
       };
+    }
     const { document, displaced } = await config.restored(before, steps ?? []);
     const notes = displaced.map((name) => `"${name}" is in use again, so its earlier entry was not put back.`);
     if (!steps) notes.push(`The entries that Connect took out are no longer in the vault. \`${remedy}\` gives them.`);

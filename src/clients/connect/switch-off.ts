@@ -34,10 +34,11 @@ export async function switchOffServed(
     }
     const reason = reasonToStay(match, terms) ?? reasonInOtherFiles(entry, enabled, terms);
     if (reason === undefined && switchOff(entry, text)) off.push(entry);
-    else
+    else {
       notes.push(
         `${place} stays directly reachable, past the hub's policy: ${reason ?? `Connect edits only ${text.file}`}.`,
       );
+    }
   }
   return { switchedOff: off.map(({ name }) => name), notes };
 }

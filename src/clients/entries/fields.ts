@@ -141,8 +141,9 @@ export class Fields {
 
   /** A file that a config names is relative to that config. */
   private anchor(part: TemplatePart): TemplatePart {
-    if (typeof part === 'string' || part.kind !== 'file' || isAbsolute(part.name) || part.name.startsWith('~'))
+    if (typeof part === 'string' || part.kind !== 'file' || isAbsolute(part.name) || part.name.startsWith('~')) {
       return part;
+    }
     return { kind: 'file', name: join(dirname(this.document.file), part.name) };
   }
 }

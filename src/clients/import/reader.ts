@@ -123,8 +123,9 @@ export class Reader {
       if (Array.isArray(servers) && servers.length === 0) return;
       return refuse(table, `"${table.at(-1)}" must hold servers by name, such as {"name": {"command": "…"}}.`);
     }
-    if (names.length > LIMITS.services)
+    if (names.length > LIMITS.services) {
       return refuse(table, `There are more than ${LIMITS.services} servers, which is the limit.`);
+    }
     // In a huge file, outlining takes as long as parsing did. The hub's calls get a turn between the two.
     await nextTurn();
     const repeated = names.length > 0 ? document.outline.repeatedKeys(table) : [];
@@ -134,8 +135,9 @@ export class Reader {
       try {
         const entry = await this.readOne({ ...source, document, path, name, projectKey }, settings);
         if (!entry) continue;
-        if (repeated.includes(name))
+        if (repeated.includes(name)) {
           entry.remarks.push({ path: [], message: 'The name is used twice. The last one counts.' });
+        }
         this.entries.push(entry);
       } catch (error) {
         if (!(error instanceof EntryError)) throw error;

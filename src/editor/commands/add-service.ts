@@ -47,8 +47,9 @@ async function searchRegistry(app: App): Promise<void> {
       });
     }
     const choices = found.map((listing) => listingChoice(app, listing));
-    if (nextCursor)
+    if (nextCursor) {
       choices.push({ label: 'More Results…', value: () => showPage(found, nextCursor), icon: 'ellipsis' });
+    }
     return (await pickOne(`MCP Registry: ${query}`, choices, 'Anyone can publish here, so check who made a server'))();
   };
   await showPage([]);

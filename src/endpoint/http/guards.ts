@@ -12,8 +12,9 @@ const LOCAL_ORIGIN = new RegExp(`^https?://${LOCAL}$`, 'i');
 /** Keeps out web pages, also those whose name has been made to resolve to this machine. */
 export function assertLocal({ headers: { host, origin } }: IncomingMessage): void {
   if (!LOCAL_HOST.test(host ?? '')) throw new HttpError(403, 'Patchbay answers only as localhost or 127.0.0.1.');
-  if (origin !== undefined && !LOCAL_ORIGIN.test(origin))
+  if (origin !== undefined && !LOCAL_ORIGIN.test(origin)) {
     throw new HttpError(403, 'Patchbay takes no requests from other origins.');
+  }
 }
 
 /** A header of another scheme is a wrong token, not a missing one. */

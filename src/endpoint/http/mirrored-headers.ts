@@ -25,8 +25,9 @@ const mayMirror = memoByObject((inputSchema: JsonObject) => JSON.stringify(input
 
 export function checkParamHeaders(http: IncomingMessage, inputSchema: JsonObject, input: unknown): void {
   if (!mayMirror(inputSchema)) return;
-  for (const [name, value] of Object.entries(paramHeaders(inputSchema, input)))
+  for (const [name, value] of Object.entries(paramHeaders(inputSchema, input))) {
     check(http, name.toLowerCase(), decode(value));
+  }
 }
 
 function check(http: IncomingMessage, name: string, expected: string | undefined): void {

@@ -63,8 +63,9 @@ export class Router {
 
     const [, claimedAgent, invoke] = REST_PATH.exec(path) ?? [];
     if (claimedAgent === undefined) throw unknownPath();
-    if (claimedAgent !== agentId)
+    if (claimedAgent !== agentId) {
       throw new HttpError(401, `This token belongs to the agent "${agentId}". Use that id in the path.`);
+    }
     return invoke ? this.rest.invoke(http, responder, arrival) : this.rest.list(http, responder, arrival);
   }
 

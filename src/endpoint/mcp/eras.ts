@@ -77,8 +77,9 @@ const RPC_CODES: Partial<Record<ErrorCode, number>> = {
 
 function toRpcError(error: unknown): RpcError {
   if (error instanceof RpcError) return error;
-  if (error instanceof UnknownName && error.uri)
+  if (error instanceof UnknownName && error.uri) {
     return new RpcError(RPC.resourceNotFound, error.message, { uri: error.uri });
+  }
   if (!(error instanceof HubError)) return new RpcError(RPC.internalError, messageOf(error));
   return new RpcError(RPC_CODES[error.code] ?? RPC.internalError, error.message, { reason: error.code });
 }

@@ -29,8 +29,9 @@ export class Questions {
 
   async ask(request: McpMessage, declared: JsonObject, outlet: Outlet, signal: AbortSignal): Promise<JsonObject> {
     const { method } = request;
-    if (missingCapability(request, declared))
+    if (missingCapability(request, declared)) {
       throw new RpcError(RPC.methodNotFound, `The client does not support ${method}.`);
+    }
     signal.throwIfAborted();
     // Unique beyond this hub's life, so that a late answer to an earlier hub is never taken for this question's.
     const id = randomUUID();

@@ -95,8 +95,9 @@ export function parseInbound(text: string): Inbound {
     // The parser's own message quotes the input, which may hold a secret.
     throw new RpcError(RPC.parseError, error instanceof HubError ? messageOf(error) : 'The message is not valid JSON.');
   }
-  if (Array.isArray(json))
+  if (Array.isArray(json)) {
     throw new RpcError(RPC.invalidRequest, 'Batches are not supported. Send one message at a time.');
+  }
 
   const { id, method, params: given, result, error } = messageSchema.safeParse(json).data ?? {};
   const params = given ?? {};

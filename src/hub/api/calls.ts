@@ -39,8 +39,9 @@ export function callsApi(parts: HubParts): HandlersOf<typeof callMethods> {
       // No secret leaves through the control API, not even in a result.
       return redactor.value(longIntegersAsText(await new Tap(traffic, view).around(invocation, run)));
     } catch (error) {
-      if (error instanceof RpcError)
+      if (error instanceof RpcError) {
         throw new HubError('upstream', `The service answered: ${error.message} (${error.code})`);
+      }
       if (!(error instanceof UnknownName) || invocation.method !== 'tools/call') throw error;
       const advice = await nearestAdvice(String(invocation.params.name), await view.offerings(PATIENCE.none));
       throw new HubError(error.code, `${error.message} ${advice ?? 'See: patchbay tool list'}`);

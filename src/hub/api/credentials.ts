@@ -26,8 +26,9 @@ export function credentialsApi(parts: HubParts): HandlersOf<typeof secretMethods
       auditChange(audit, 'secret.set', name);
     },
     'secret.remove': async ({ name }) => {
-      if (!vault.names().includes(name))
+      if (!vault.names().includes(name)) {
         throw new HubError('not-found', `The vault has no "${name}". See: patchbay secret list`);
+      }
       await vault.remove([name]);
       auditChange(audit, 'secret.remove', name);
     },

@@ -56,13 +56,14 @@ function endpointChecks({ port: { state }, store }: HubParts): Check[] {
     const detail = `No hub is running, so nothing listens on port ${state.port}. A bridge starts one when it needs it.`;
     checks.push({ name: 'Endpoint', status: 'warning', detail, fix: 'Open the editor, or run: patchbay serve' });
   }
-  if (stopped)
+  if (stopped) {
     checks.push({
       name: 'Stop switch',
       status: 'warning',
       detail: 'All calls are refused.',
       fix: 'Run: patchbay resume',
     });
+  }
   if (tokenlessAgent) {
     const detail = `Any program on this machine can call as "${tokenlessAgent}" without a token.`;
     checks.push({

@@ -29,8 +29,9 @@ export function servicesApi(parts: HubParts): HandlersOf<typeof serviceMethods> 
       const service = findService(parts, ref);
       await pool.restart(service.id);
       // A failure to connect shows in the health that is returned.
-      if (service.enabled)
+      if (service.enabled) {
         await pool.discover(service, placeService(parts, service, ref).placement.caller).catch(() => {});
+      }
       return describeService(parts, service, ref);
     },
     'service.catalog': async ({ connect: mayConnect, ...ref }) => {

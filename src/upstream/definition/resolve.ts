@@ -103,8 +103,9 @@ async function lookUp(
     vault.names().includes(name) ? { kind: 'vault', name } : undefined;
 
   const find = async (reference: Reference): Promise<TemplatePart | undefined> => {
-    if (!('name' in reference))
+    if (!('name' in reference)) {
       return { project: folder, projectName: basename(folder), home: homedir() }[reference.kind];
+    }
     const { name } = reference;
     if (reference.kind === 'vault') return stored(name);
     if (reference.kind === 'file') return (await readText(service, absolutePath(folder, name))).trim();

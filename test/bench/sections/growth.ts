@@ -113,6 +113,7 @@ export async function soak() {
   const growth = (key) =>
     Math.min(...stages.slice(-3).map((row) => Number(row[key]))) /
     Math.min(...stages.slice(2, 5).map((row) => Number(row[key])));
-  for (const key of ['RSS, MB', 'Handles', 'Processes'])
+  for (const key of ['RSS, MB', 'Handles', 'Processes']) {
     target(`"${key}" at the end over the same a third of the way in`, growth(key), { atMost: 1.1 });
+  }
 }

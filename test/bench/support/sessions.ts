@@ -40,8 +40,9 @@ export class Connection {
       ...extraHeaders,
     };
     const response = await this.client.request({ method, path, headers, body: message && JSON.stringify(message) });
-    if (response.statusCode >= 300)
+    if (response.statusCode >= 300) {
       throw new Error(`${method} ${path}: ${response.statusCode} ${await response.body.text()}`);
+    }
     return response;
   }
 

@@ -11,8 +11,9 @@ import { ROOT } from '../support/install';
 const DESKTOP_RELEASES = 'https://update.code.visualstudio.com/api/releases/stable';
 
 async function whyNotDesktop() {
-  if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY)
+  if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
     return 'there is no display';
+  }
   const response = await fetch(DESKTOP_RELEASES, { signal: AbortSignal.timeout(3000) }).catch(() => undefined);
   return response?.ok ? undefined : 'it cannot be downloaded';
 }

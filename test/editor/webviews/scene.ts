@@ -24,8 +24,9 @@ export class Scene {
     this.hub = await attachToHub(this.editor);
     this.window.page.on('pageerror', ({ stack = '' }) => stack.includes('/app.js') && this.complaints.push(stack));
     this.window.page.on('console', (message) => {
-      if (message.type() === 'error' && message.location().url.includes('/app.js'))
+      if (message.type() === 'error' && message.location().url.includes('/app.js')) {
         this.complaints.push(message.text());
+      }
     });
   }
 
@@ -45,8 +46,9 @@ export class Scene {
 
   /** Takes away every service and agent that a test added. */
   async reset() {
-    for (const { id } of await this.hub.call('service.list', {}))
+    for (const { id } of await this.hub.call('service.list', {})) {
       await this.hub.call('service.remove', { service: id });
+    }
     for (const { id, hasToken } of await this.hub.call('agent.list', {})) {
       if (hasToken) await this.hub.call('agent.remove', { agent: id });
     }

@@ -50,8 +50,9 @@ describe('the redactor', () => {
           name,
         );
         const whole = spell(key);
-        for (let cut = 1; cut < whole.length; cut++)
+        for (let cut = 1; cut < whole.length; cut++) {
           assert.equal(redactor.head(`= ${whole.slice(0, cut)}`), '= ', name);
+        }
       }
     }
     assert.equal(knowing('QQ/a+b=c!9').text('?k=QQ/a%2Bb%3Dc%219&l=QQ%2fa%2bb%3dc!9'), `?k=${MASK}&l=${MASK}`);

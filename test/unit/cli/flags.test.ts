@@ -20,13 +20,15 @@ describe('values on the command line', () => {
     const before = Date.now();
     const time = parseTime('1h') + 3_600_000;
     assert.ok(before <= time && time <= Date.now());
-    for (const text of ['yesterday', '5', '2027-13-01', '2027-02-30', '2027-02-30T10:00'])
+    for (const text of ['yesterday', '5', '2027-13-01', '2027-02-30', '2027-02-30T10:00']) {
       assert.throws(() => parseTime(text), /Give a date/);
+    }
   });
 
   it('refuse a number that is only partly one', () => {
-    for (const text of ['', '8x', '1e3', '1.5', '70000'])
+    for (const text of ['', '8x', '1e3', '1.5', '70000']) {
       assert.throws(() => wholeNumber(0, 65535)(text), /0 to 65535/);
+    }
   });
 
   it('split a pair at its first =, and do not quote a malformed one', () => {

@@ -151,8 +151,9 @@ for (const [name, syntax] of [
             servers: { ...before.servers, theirs: { command: 'y' } },
           });
           // TOML entries are switched off in place, never taken out.
-          if (name === 'json' || removed.length === 0)
+          if (name === 'json' || removed.length === 0) {
             assert.deepEqual(comments(editor.document.text).sort(), comments(original).sort());
+          }
         }),
       );
     });

@@ -75,8 +75,9 @@ describe('the election', () => {
     if (process.platform === 'win32') this.skip();
     const home = scratchFolder();
     const term = (await stand(home))!;
-    for (const file of [runFolder(home), seatFile(home, 1), term.seat.address])
+    for (const file of [runFolder(home), seatFile(home, 1), term.seat.address]) {
       assert.equal(statSync(file).mode & 0o77, 0);
+    }
     term.release();
   });
 

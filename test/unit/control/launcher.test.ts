@@ -46,8 +46,9 @@ describe('the launcher', () => {
   });
 
   it('keeps three copies', async () => {
-    for (const version of ['1.0.0', '1.9.0', '1.10.0', '2.0.0'])
+    for (const version of ['1.0.0', '1.9.0', '1.10.0', '2.0.0']) {
       await installLauncher(stage.home, stage.dist, { version });
+    }
     assert.deepEqual(
       copies().map((name) => name.split('+')[0]),
       ['1.10.0', '1.9.0', '2.0.0'],

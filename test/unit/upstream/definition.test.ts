@@ -165,8 +165,9 @@ describe('resolving a definition', () => {
     const { service } = t.stdio({}, {}, { args: ['${env:A_TOKEN}'], envFile });
     await t.call(service, 'stderr', { text: `\u001B[31mleak ${secrets.join(' ')}\u001B[0m` }, how);
     const failure = await t.call(service, 'crash', {}, how).catch((error) => error.message);
-    for (const shown of [failure, t.pool.log(service.id), t.pool.health(service).error])
+    for (const shown of [failure, t.pool.log(service.id), t.pool.health(service).error]) {
       assert.match(shown, /^leak( •+){4}$/m);
+    }
   });
 
   it('finds a command on the PATH of the caller, and names the PATH when it does not', async () => {

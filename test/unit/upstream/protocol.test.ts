@@ -122,8 +122,9 @@ for (const kind of KINDS) {
       const [watcher, bystander] = [new TestPeer(), new TestPeer()];
       const stop = await t.pool.subscribe(service, t.caller, 'mock://note', watcher);
       await t.pool.subscribe(service, t.caller, 'mock://note2', bystander);
-      if (kind.transport === 'http' && kind.era === 'legacy')
+      if (kind.transport === 'http' && kind.era === 'legacy') {
         await eventually(() => assert.ok(journal.entries('stream')[0]));
+      }
       await t.call(service, 'touch', { uri: 'mock://note' });
       const update = { method: 'notifications/resources/updated', params: { uri: 'mock://note' } };
       await eventually(() => assert.deepEqual(watcher.notified, [update]));

@@ -21,8 +21,9 @@ describe('sharing instances', () => {
       const t = newPool();
       const { service, journal } = t.stdio({}, { sharing });
       const seen: number[] = [];
-      for (const project of [a, a, b])
+      for (const project of [a, a, b]) {
         seen.push((await t.data(service, 'counter', {}, { caller: newCaller({ project }) })).count);
+      }
       assert.deepEqual(seen, counts);
       assert.equal(journal.received('initialize').length, journal.starts().length);
     });

@@ -7,8 +7,9 @@ describe('what a page may ask of the hub', () => {
     assert.equal(permitCall('policy', 'tool.setRule', rule), 'tool.setRule');
     assert.throws(() => permitCall('inspector', 'tool.setRule', rule), { code: 'forbidden' });
     for (const page of ['inspector', 'policy', 'service'] as const) {
-      for (const method of ['client.export', 'agent.rotate', 'approval.answer', 'constructor'])
+      for (const method of ['client.export', 'agent.rotate', 'approval.answer', 'constructor']) {
         assert.throws(() => permitCall(page, method, {}), { code: 'forbidden' });
+      }
     }
   });
 

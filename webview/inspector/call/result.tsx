@@ -73,8 +73,9 @@ function Block({ block, onOpenLink }: { block: unknown; onOpenLink: OpenLink }):
 
   const body = (): VNode => {
     if (inner !== undefined) return <Block block={inner} onOpenLink={onOpenLink} />;
-    if (text !== undefined)
+    if (text !== undefined) {
       return <Code text={text} json={/^\s*[{[]/.test(text) && tryParseJson(text) !== undefined} />;
+    }
     if (type === 'resource_link' && uri) return <Button label="Open Resource" onClick={() => onOpenLink(uri)} />;
     if (bytes === undefined) return <Code json text={JSON.stringify(block)} />;
     const source = `data:${mimeType};base64,${bytes}`;

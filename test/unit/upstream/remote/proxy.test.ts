@@ -55,8 +55,9 @@ describe('choosing a proxy', () => {
     ]) {
       assert.equal(chosen(`https://${host}`, variables), undefined, host);
     }
-    for (const host of ['notcorp.example', 'd.example', '11.1.2.3'])
+    for (const host of ['notcorp.example', 'd.example', '11.1.2.3']) {
       assert.equal(chosen(`https://${host}`, variables), 'proxy:1', host);
+    }
     assert.equal(chosen('https://a.example', { ...variables, NO_PROXY: '*' }), undefined);
   });
 

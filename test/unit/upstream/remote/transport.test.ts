@@ -143,8 +143,9 @@ describe('a remote transport', () => {
     it(`refuses an endless or too deeply nested message in ${type}`, async () => {
       const { origin } = await serve(({ url }, response) => {
         response.writeHead(200, { 'content-type': type }).write(opening);
-        if (url === '/deep')
+        if (url === '/deep') {
           return response.end('['.repeat(LIMITS.nesting + 1) + ']'.repeat(LIMITS.nesting + 1) + closing);
+        }
         const chunk = Buffer.alloc(2 ** 20, 'x');
         const endless = new Readable({ read: () => endless.push(chunk) });
         return endless.pipe(response);
