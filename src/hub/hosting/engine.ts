@@ -1,3 +1,4 @@
+import './jitless';
 import { loginVariables } from '../../upstream/environment';
 import { createHub } from '../hub';
 import { governHub } from './govern';
