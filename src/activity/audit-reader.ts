@@ -1,12 +1,14 @@
 import { open, type FileHandle } from 'node:fs/promises';
+import { setImmediate as letCallsRun } from 'node:timers/promises';
 import { auditRecordSchema, type AuditRecord } from '../model/activity';
 import type { AuditFilter } from '../model/control/activity';
 import { HubError, messageOf } from '../model/errors';
 import { hasErrorCode } from '../platform/files';
 import { auditFiles, NEWLINE } from './audit-files';
 
-/** About a millisecond of parsing. The hub serves calls between two reads. */
 const CHUNK_BYTES = 128 * 1024;
+/** A call takes several turns of the event loop, and waits for this much parsing at each. */
+const RECORDS_PER_TURN = 50;
 /** Some file systems round modification times down by this much. */
 const MODIFIED_SLACK_MS = 2000;
 
@@ -27,8 +29,10 @@ export async function* readAudit(
       signal?.throwIfAborted();
       if (!mayMatch(text)) continue;
       const records: AuditRecord[] = [];
-      for (const line of text.split('\n')) {
-        const record = line !== '' && mayMatch(line) ? parseRecord(line) : undefined;
+      const lines = text.split('\n').filter((line) => line !== '' && mayMatch(line));
+      for (const [index, line] of lines.entries()) {
+        if (index % RECORDS_PER_TURN === RECORDS_PER_TURN - 1) await letCallsRun();
+        const record = parseRecord(line);
         if (record && matchesFilter(record, filter)) records.push(record);
       }
       if (records.length > 0) yield order === 'oldest-first' ? records : records.reverse();

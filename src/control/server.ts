@@ -9,7 +9,7 @@ import {
   type MethodName,
 } from '../model/control/contract';
 import type { HostKind } from '../model/control/hub';
-import { HubError, messageOf, parseInput } from '../model/errors';
+import { HubError, messageOf, parseInput, UNCOMPILED } from '../model/errors';
 import { LIMITS } from '../model/limits';
 import { Emitter } from '../platform/emitter';
 import { lineSplitter } from '../platform/lines';
@@ -138,7 +138,7 @@ function encodeFrame(frame: HubFrame): string {
 
 function decodeFrame(line: string): ClientFrame | undefined {
   try {
-    return clientFrameSchema.parse(parseRelayedJson(line));
+    return clientFrameSchema.parse(parseRelayedJson(line), UNCOMPILED);
   } catch {
     return undefined;
   }

@@ -1,12 +1,12 @@
 import { agentSchema, OWNER_AGENT_ID, type Agent } from '../model/agent';
-import { HubError } from '../model/errors';
+import { HubError, UNCOMPILED } from '../model/errors';
 import type { Registry } from '../model/registry';
 import { Identities } from './identity';
 import { covers, notListed, outOfScope, Refusal } from './policy';
 import { Scopes } from './scope';
 import type { Windows } from './windows';
 
-const OWNER: Agent = agentSchema.parse({ id: OWNER_AGENT_ID, name: 'You', allow: ['*'] });
+const OWNER: Agent = agentSchema.parse({ id: OWNER_AGENT_ID, name: 'You', allow: ['*'] }, UNCOMPILED);
 
 /** The registry and the windows at one moment, indexed. It is replaced, never changed, so views can compare it. */
 export class State {

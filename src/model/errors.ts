@@ -22,9 +22,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** For a parse on the way to a launch. zod would first compile the schema, which takes thousands of parses to pay off. */
+export const UNCOMPILED = { jitless: true };
+
 /** Validates input from outside, and says which field is wrong. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(input);
+  const parsed = schema.safeParse(input, UNCOMPILED);
   if (parsed.success) return parsed.data;
   throw new HubError('invalid', parsed.error.issues.map(describeIssue).join('; '));
 }

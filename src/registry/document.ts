@@ -10,7 +10,7 @@ import {
   type ParseError,
 } from 'jsonc-parser';
 import { OWNER_AGENT_ID } from '../model/agent';
-import { describeIssue, type Problem } from '../model/errors';
+import { describeIssue, UNCOMPILED, type Problem } from '../model/errors';
 import { LIMITS } from '../model/limits';
 import { isJsonObject } from '../model/mcp';
 import { REGISTRY_VERSION, registrySchema, type Registry } from '../model/registry';
@@ -66,7 +66,7 @@ export function parseRegistry(bytes: Buffer): { registry: Registry; commented?: 
   }
   if (problem) return { problem };
 
-  const parsed = consistentRegistrySchema.safeParse(value);
+  const parsed = consistentRegistrySchema.safeParse(value, UNCOMPILED);
   if (parsed.success) return { registry: parsed.data, ...(hasComments && { commented: text }) };
   const { issues } = parsed.error;
   const path = issues

@@ -2,7 +2,7 @@ import { unwatchFile, watch, watchFile, type FSWatcher } from 'node:fs';
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { HubError, messageOf, type Problem } from '../model/errors';
+import { HubError, messageOf, UNCOMPILED, type Problem } from '../model/errors';
 import { REGISTRY_VERSION, registrySchema, type Registry } from '../model/registry';
 import { Emitter } from '../platform/emitter';
 import { makePrivateFolder, readIfPresent, writePrivateFile } from '../platform/files';
@@ -21,7 +21,7 @@ export class RegistryStore {
   readonly file: string;
   readonly changed = new Emitter<{ before: Registry; after: Registry }>();
   readonly problemChanged = new Emitter();
-  current: Registry = registrySchema.parse({ version: REGISTRY_VERSION });
+  current: Registry = registrySchema.parse({ version: REGISTRY_VERSION }, UNCOMPILED);
   /** Why the file cannot be used. While there is one, the file is never written. */
   problem: Problem | undefined;
 

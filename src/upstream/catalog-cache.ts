@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { UNCOMPILED } from '../model/errors';
 import { catalogSchema, isJsonObject } from '../model/mcp';
 import type { Catalog, Prompt, Resource, ResourceTemplate, Tool } from '../model/mcp';
 import { writePrivateFile } from '../platform/files';
@@ -117,7 +118,7 @@ export class CatalogCache {
   private read(key: string): Entry | undefined {
     if (this.entries.has(key) && !this.entries.get(key)) {
       try {
-        this.entries.set(key, entrySchema.parse(JSON.parse(readFileSync(this.fileOf(key), 'utf8'))));
+        this.entries.set(key, entrySchema.parse(JSON.parse(readFileSync(this.fileOf(key), 'utf8')), UNCOMPILED));
       } catch {
         this.entries.delete(key);
       }

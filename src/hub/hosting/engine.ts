@@ -1,4 +1,3 @@
-import './jitless';
 import { loginVariables } from '../../upstream/environment';
 import { createHub } from '../hub';
 import { governHub } from './govern';

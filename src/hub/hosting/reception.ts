@@ -3,6 +3,7 @@ import valid from 'semver/functions/valid';
 import { z } from 'zod';
 import { readLine, verifyClient, writeLine, type Hello, type Notice } from '../../control/handshake';
 import { bridgeHelloSchema, hostKindSchema } from '../../model/control/hub';
+import { UNCOMPILED } from '../../model/errors';
 
 /** A bridge sends its environment, which no system lets grow this large. */
 const MAX_HELLO_BYTES = 8 * 1024 * 1024;
@@ -20,7 +21,7 @@ export async function receive(socket: Socket, key: string): Promise<Hello | unde
   clearTimeout(limit);
   if (!isOwner) return void socket.destroy();
 
-  const hello = helloSchema.safeParse(await readLine(socket, MAX_HELLO_BYTES)).data;
+  const hello = helloSchema.safeParse(await readLine(socket, MAX_HELLO_BYTES), UNCOMPILED).data;
   if (!hello) {
     const message = 'The running hub does not understand this version of Patchbay. Update it wherever it runs.';
     writeLine(socket, { notice: 'refused', message } satisfies Notice);
