@@ -10,8 +10,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { HubError, messageOf, type Problem } from '../model/errors';
-import { hasErrorCode, makePrivateFolder } from '../platform/files';
+import { hasErrorCode, HubError, messageOf, type Problem } from '../model/errors';
+import { makePrivateFolder } from '../platform/files';
 
 /** Part of each file's name, so that every line of a file is a record. */
 const FORMAT = 1;

@@ -2,8 +2,7 @@ import { open, type FileHandle } from 'node:fs/promises';
 import { setImmediate as letCallsRun } from 'node:timers/promises';
 import { auditRecordSchema, type AuditRecord } from '../model/activity';
 import type { AuditFilter } from '../model/control/activity';
-import { HubError, messageOf } from '../model/errors';
-import { hasErrorCode } from '../platform/files';
+import { hasErrorCode, HubError, messageOf } from '../model/errors';
 import { auditFiles, NEWLINE } from './audit-files';
 
 const CHUNK_BYTES = 128 * 1024;

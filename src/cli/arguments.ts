@@ -2,9 +2,7 @@ import { statSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Variables } from '../model/connection';
 import type { ServiceRef, Viewpoint } from '../model/control/viewpoint';
-import { HubError, messageOf } from '../model/errors';
-import { isJsonObject, type JsonObject } from '../model/mcp';
-import { parseRelayedJson } from '../platform/relayed-json';
+import { HubError } from '../model/errors';
 import { absolutePath } from './paths';
 
 // Turns what the user typed into what the hub takes. The hub's working directory is not ours, so paths leave absolute.
@@ -57,19 +55,6 @@ export function parsePairs(words: string[] = [], flag: string, separator = /=/):
       return [word.slice(0, at).trim(), word.slice(at + 1)];
     }),
   );
-}
-
-export function parseJsonObject(text: string): JsonObject {
-  const example = `Quote an object for your shell, such as '{"path": "README.md"}', or pipe it in and give "-".`;
-  let value: unknown;
-  try {
-    value = parseRelayedJson(text);
-  } catch (error) {
-    if (error instanceof HubError) throw error;
-    throw new InvalidArgumentError(`The arguments are not JSON: ${messageOf(error)}. ${example}`);
-  }
-  if (isJsonObject(value)) return value;
-  throw new InvalidArgumentError(`The arguments must be a JSON object. ${example}`);
 }
 
 export function existingFolder(path: string): string {

@@ -1,35 +1,15 @@
 import type { Worker } from 'node:worker_threads';
 import { Command, CommanderError } from 'commander';
-import { HubError, messageOf } from '../model/errors';
+import { hasErrorCode, HubError, messageOf } from '../model/errors';
 import { VERSION } from '../model/product';
-import { hasErrorCode } from '../platform/files';
-import { addAgentCommands } from './commands/agent';
-import { addApprovalCommands } from './commands/approvals';
-import { addAuditCommands } from './commands/audit';
-import { addCallCommands } from './commands/call';
-import { addCatalogCommands } from './commands/catalog';
-import { addClientCommands } from './commands/client';
-import { addDoctorCommand } from './commands/doctor';
-import { addHubCommands } from './commands/hub';
-import { addImportCommand } from './commands/import';
-import { addSecretCommands } from './commands/secret';
-import { addServiceCommands } from './commands/service';
-import { addSettingsCommands } from './commands/settings';
-import { addToolCommands } from './commands/tool';
-import { addTrafficCommands } from './commands/traffic';
 import { Session } from './session';
 import { outputDrained, printJson, remark } from './terminal/output';
 import { bad, bold, code, indent, linesOf, render } from './terminal/text';
 
 const EXIT = { failed: 1, usage: 2, interrupted: 130 };
 
-const COMMAND_GROUPS: Record<string, ((program: Command, cli: Session) => void)[]> = {
-  'Servers:': [addImportCommand, addCatalogCommands, addServiceCommands, addSecretCommands],
-  'Tools:': [addToolCommands, addCallCommands],
-  'AI tools and agents:': [addClientCommands, addAgentCommands, addApprovalCommands],
-  'Activity:': [addAuditCommands, addTrafficCommands],
-  'The hub:': [addHubCommands, addDoctorCommand, addSettingsCommands],
-};
+/** By their heading in the help. */
+export type CommandGroups = Record<string, ((program: Command, cli: Session) => void)[]>;
 
 const FIRST_STEPS = `
 First steps:
@@ -38,7 +18,7 @@ First steps:
   patchbay call demo.greet      call a tool
   patchbay connect claude-code  give an AI tool all of them`;
 
-export async function runProgram(args: string[], warmThread?: Worker): Promise<never> {
+export async function runProgram(groups: CommandGroups, args: string[], warmThread?: Worker): Promise<never> {
   const cli = new Session(warmThread);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => cli.stop('interrupted'));
   process.stderr.on('error', () => {});
@@ -52,7 +32,7 @@ export async function runProgram(args: string[], warmThread?: Worker): Promise<n
   });
 
   try {
-    await createProgram(cli).parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
+    await createProgram(groups, cli).parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
   } catch (error) {
     if (cli.signal.reason !== 'output-closed') process.exitCode = reportFailure(cli, error);
   }
@@ -61,7 +41,7 @@ export async function runProgram(args: string[], warmThread?: Worker): Promise<n
   process.exit();
 }
 
-function createProgram(cli: Session): Command {
+function createProgram(groups: CommandGroups, cli: Session): Command {
   const program = new Command('patchbay')
     .description('One local endpoint for all your MCP servers.')
     .option('--json', 'print JSON, for failures too')
@@ -78,7 +58,7 @@ function createProgram(cli: Session): Command {
     .configureOutput({ outputError: () => {} })
     .exitOverride();
 
-  for (const [title, adders] of Object.entries(COMMAND_GROUPS)) {
+  for (const [title, adders] of Object.entries(groups)) {
     program.commandsGroup(title);
     for (const add of adders) add(program, cli);
   }

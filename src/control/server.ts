@@ -1,15 +1,7 @@
 import type { Socket } from 'node:net';
-import {
-  controlMethods,
-  type ControlCall,
-  type ControlConnection,
-  type ControlHandlers,
-  type EventName,
-  type EventOf,
-  type MethodName,
-} from '../model/control/contract';
+import type { Answer, ControlConnection, EventName, EventOf } from '../model/control/contract';
 import type { HostKind } from '../model/control/hub';
-import { HubError, messageOf, parseInput, UNCOMPILED } from '../model/errors';
+import { HubError, messageOf, UNCOMPILED } from '../model/errors';
 import { LIMITS } from '../model/limits';
 import { Emitter } from '../platform/emitter';
 import { lineSplitter } from '../platform/lines';
@@ -33,7 +25,7 @@ export class ServedConnection implements ControlConnection {
 
   constructor(
     private readonly socket: Socket,
-    private readonly handlers: ControlHandlers,
+    private readonly dispatch: Answer,
     private readonly onFault: (error: unknown) => void,
   ) {
     this.closed = this.closing.signal;
@@ -102,16 +94,6 @@ export class ServedConnection implements ControlConnection {
     if (!abort.signal.aborted) this.write(reply);
   }
 
-  private dispatch(method: string, input: unknown, call: ControlCall): unknown {
-    if (!isMethod(method)) {
-      const message = `The running hub is too old for ${method}. Update Patchbay wherever it runs, and restart it.`;
-      throw new HubError('unavailable', message);
-    }
-    // TypeScript cannot tell that one name picks a schema and the handler that takes its output.
-    const handler = this.handlers[method] as (input: unknown, call: ControlCall) => unknown;
-    return handler(parseInput(controlMethods[method].input, input), call);
-  }
-
   private failure(id: number, error: unknown): string {
     if (error instanceof HubError) return encodeFrame({ id, error: { code: error.code, message: error.message } });
     this.onFault(error);
@@ -126,10 +108,6 @@ export class ServedConnection implements ControlConnection {
     // A peer that reads no answers gets to ask no more.
     else if (!this.socket.write(line)) this.socket.pause();
   }
-}
-
-function isMethod(name: string): name is MethodName {
-  return Object.hasOwn(controlMethods, name);
 }
 
 function encodeFrame(frame: HubFrame): string {

@@ -1,6 +1,7 @@
-import { controlHandlers } from './api/handlers';
+import type { Answer } from '../model/control/contract';
 import type { HostedHub } from './hosting/hosted-hub';
 import { createParts, type HubOptions, type HubParts } from './parts';
+import { statusOf } from './status';
 import { wire } from './wiring';
 
 /** With the time that stopping processes takes, this stays within the 5 s that an editor gives. */
@@ -17,10 +18,16 @@ export function createHub(options: HubOptions): Hub {
   wire(parts);
   store.watch();
   const reaped = pool.reapOrphans();
+  let api: Promise<Answer> | undefined;
 
   return {
     parts,
-    handlers: controlHandlers(parts),
+    async answer(method, input, call) {
+      // A hub that serves only agents is asked for nothing else, and so never loads the API.
+      if (method === 'hub.status') return statusOf(parts);
+      api ??= import('./api/handlers').then(({ controlApi }) => controlApi(parts));
+      return (await api)(method, input, call);
+    },
     get busy() {
       return gateway.pipeline.busy || pool.inUse;
     },

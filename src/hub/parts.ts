@@ -16,7 +16,6 @@ export interface HubOptions {
   host: HostKind;
   /** Overrides the port in the settings. */
   port?: number;
-  version?: string;
   /** Where the bundles are. */
   distFolder: string;
 }

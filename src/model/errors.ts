@@ -22,6 +22,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export function hasErrorCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}
+
 /** For a parse on the way to a launch. zod would first compile the schema, which takes thousands of parses to pay off. */
 export const UNCOMPILED = { jitless: true };
 

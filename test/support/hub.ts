@@ -3,7 +3,6 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { createHub } from '../../src/hub/hub';
 import { controlMethods, type InputOf, type MethodName, type OutputOf } from '../../src/model/control/contract';
-import { parseInput } from '../../src/model/errors';
 import { mockStdio } from './mock';
 import { scratchFolder } from './scratch-home';
 
@@ -39,12 +38,8 @@ export async function startHub({ home = scratchFolder('state'), port = 0 } = {})
     const connection = { emit: (name, event) => void events.emit(name, event), closed: closer.signal };
     hub.connect(connection);
     async function call<Name extends MethodName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>> {
-      const { input: inputSchema, output: outputSchema } = controlMethods[name];
-      const handler: any = hub.handlers[name];
-      const output = await handler(parseInput(inputSchema, input), {
-        connection,
-        signal: new AbortController().signal,
-      });
+      const outputSchema = controlMethods[name].output;
+      const output = await hub.answer(name, input, { connection, signal: new AbortController().signal });
       return (outputSchema.def.type === 'void' ? undefined : outputSchema.parse(output)) as any;
     }
     return { call, events, detach: () => closer.abort() };

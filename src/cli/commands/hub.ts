@@ -5,17 +5,10 @@ import { HubError } from '../../model/errors';
 import { wholeNumber } from '../arguments';
 import type { Session } from '../session';
 import { problemLine, shortPath } from '../terminal/format';
-import { remark } from '../terminal/output';
 import { details } from '../terminal/table';
-import { bad, bold, dim, good, hint, type Line, type Span } from '../terminal/text';
+import { bad, dim, good, hint, type Line, type Span } from '../terminal/text';
 
 export function addHubCommands(program: Command, cli: Session): void {
-  program
-    .command('serve')
-    .description('run the hub in this terminal, with no editor')
-    .option('--port <number>', 'for this run only, as PATCHBAY_PORT is; 0 takes a free one', wholeNumber(0, 65535))
-    .action(({ port }: { port?: number }) => serve(cli, port));
-
   program
     .command('status')
     .description('show where the hub runs and what it holds')
@@ -51,20 +44,6 @@ export function addHubCommands(program: Command, cli: Session): void {
       if (moved.endpoint.state === 'failed') throw new HubError('unavailable', moved.endpoint.message);
       cli.report(moved, [`The hub's port is now ${moved.endpoint.port}.`, ...moved.problems.map(problemLine)]);
     });
-}
-
-async function serve(cli: Session, port: number | undefined): Promise<void> {
-  const link = await cli.connect('serve', port);
-  await cli.follow(async () => {
-    if (link.state.state !== 'attached' || !link.state.hosting) return;
-    const { endpoint, pid, problems } = await cli.call('hub.status', {});
-    if (endpoint.state === 'listening') {
-      cli.reportItem({ url: endpoint.url, port: endpoint.port, pid }, [
-        ['Patchbay is listening on ', bold(endpoint.url)],
-      ]);
-    }
-    remark([...problems, ...(endpoint.state === 'failed' ? [endpoint] : [])].map(problemLine));
-  });
 }
 
 function statusLines(status: Status): Line[] {

@@ -1,9 +1,8 @@
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { messageOf, type Problem } from '../../model/errors';
+import { hasErrorCode, messageOf, type Problem } from '../../model/errors';
 import { LIMITS } from '../../model/limits';
 import type { JsonObject } from '../../model/mcp';
-import { hasErrorCode } from '../../platform/files';
 import { lineAt } from '../../platform/json';
 import { applySplices, ConfigError, tableAt, withoutMark } from './syntax';
 import type { Outline, Path, Span, Splice, Syntax } from './syntax';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Variables } from '../../model/connection';
-import { hasErrorCode } from '../../platform/files';
+import { hasErrorCode } from '../../model/errors';
 
 const NOT_TRACKED = '1';
 

@@ -3,8 +3,7 @@ import * as fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { HubError, messageOf } from '../../model/errors';
-import { hasErrorCode } from '../../platform/files';
+import { hasErrorCode, HubError, messageOf } from '../../model/errors';
 import { canonicalPath } from '../../platform/folders';
 import { readConfigText } from '../config/document';
 

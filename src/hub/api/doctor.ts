@@ -5,15 +5,11 @@ import { Lists } from '../../gateway/lists';
 import type { Agent } from '../../model/agent';
 import type { Check } from '../../model/control/hub';
 import type { Standpoint } from '../../model/control/viewpoint';
-import type { Problem } from '../../model/errors';
 import { estimateTokens } from '../../model/mcp';
 import type { HubParts } from '../parts';
+import { problemsOf } from '../status';
 import { toolLimit } from './clients';
 import { placeService, viewFrom } from './lookup';
-
-export function problemsOf({ audit, gateway, store }: HubParts): Problem[] {
-  return [store.problem, audit.problem, ...gateway.context.fileProblems.values()].filter((each) => each !== undefined);
-}
 
 /** Checks the whole chain, from the state folder to each AI tool. Starts no service. */
 export async function diagnose(parts: HubParts, clients: ClientsDeps, from: Standpoint): Promise<Check[]> {

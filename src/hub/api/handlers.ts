@@ -1,6 +1,7 @@
 import { activityApi } from '../../activity/api';
 import { clientsApi } from '../../clients/api';
-import type { ControlHandlers } from '../../model/control/contract';
+import { dispatchTo } from '../../control/dispatch';
+import type { Answer, ControlHandlers } from '../../model/control/contract';
 import { listingsApi } from '../../registry/listings/api';
 import { loginVariables } from '../../upstream/environment';
 import type { HubParts } from '../parts';
@@ -16,16 +17,12 @@ import { servicesApi } from './services';
 const NEEDS_NO_REGISTRY = /^(hub\.(status|doctor)$|(window|approval|session|audit|traffic)\.)/;
 
 /** The whole control API. With no registry to go by, a method says why rather than answer as if it were empty. */
-export function controlHandlers(parts: HubParts): ControlHandlers {
-  const handlers = Object.entries(allHandlers(parts)).map(([name, handle]) => {
-    const guarded = (...args: [never, never]): unknown => {
-      parts.store.assertHasState();
-      return handle(...args);
-    };
-    return [name, NEEDS_NO_REGISTRY.test(name) ? handle : guarded];
-  });
-  // Each name keeps its handler's signature.
-  return Object.fromEntries(handlers) as ControlHandlers;
+export function controlApi(parts: HubParts): Answer {
+  const dispatch = dispatchTo(allHandlers(parts));
+  return (method, input, call) => {
+    if (!NEEDS_NO_REGISTRY.test(method)) parts.store.assertHasState();
+    return dispatch(method, input, call);
+  };
 }
 
 function allHandlers(parts: HubParts): ControlHandlers {

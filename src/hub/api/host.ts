@@ -5,34 +5,18 @@ import { EDITOR_AGENT_ID } from '../../model/agent';
 import type { HandlersOf } from '../../model/control/contract';
 import type { EditorWindow, hubMethods } from '../../model/control/hub';
 import { parseInput } from '../../model/errors';
-import { VERSION } from '../../model/product';
 import { settingsSchema, type Registry } from '../../model/registry';
 import { addAgent, findAgent } from '../../registry/agents';
 import { whenClosed } from '../audience';
 import type { HubParts } from '../parts';
-import { diagnose, problemsOf } from './doctor';
+import { statusOf } from '../status';
+import { diagnose } from './doctor';
 import { withChanges } from './lookup';
 
 export function hostApi(parts: HubParts, clients: ClientsDeps): HandlersOf<typeof hubMethods> {
-  const { endpoint, gateway, options, pool, port, store } = parts;
+  const { gateway, port, store } = parts;
   return {
-    'hub.status': () => {
-      const { services, agents, settings } = store.current;
-      return {
-        version: options.version ?? VERSION,
-        pid: process.pid,
-        host: options.host,
-        home: options.home,
-        endpoint: port.state,
-        stopped: settings.stopped,
-        services: services.length,
-        enabledServices: services.filter(({ enabled }) => enabled).length,
-        agents: agents.length,
-        sessions: endpoint.conversations.size,
-        processes: pool.processCount,
-        problems: problemsOf(parts),
-      };
-    },
+    'hub.status': () => statusOf(parts),
     'hub.doctor': (from) => diagnose(parts, clients, from),
     'hub.movePort': async ({ port: wanted }) => {
       const state = await port.move(wanted);

@@ -85,7 +85,7 @@ export class Host {
 
   private serveControl(socket: Socket, guest: Guest): void {
     const { hub, identity, onFault } = this.options;
-    const control = new ServedConnection(socket, hub.handlers, onFault);
+    const control = new ServedConnection(socket, hub.answer, onFault);
     guest.control = control;
     control.hostChanged.on((host) => {
       guest.candidate = { ...guest.candidate, host };

@@ -57,3 +57,6 @@ export type HandlersOf<Methods extends Record<string, Method>> = {
 };
 
 export type ControlHandlers = HandlersOf<typeof controlMethods>;
+
+/** Takes a call as it came over the socket, unchecked. */
+export type Answer = (method: string, input: unknown, call: ControlCall) => unknown;

@@ -1,8 +1,7 @@
 import { SdkError, SdkErrorCode, SdkHttpError, SseError } from '@modelcontextprotocol/client';
 import { z } from 'zod';
-import { HubError, messageOf } from '../../model/errors';
+import { hasErrorCode, HubError, messageOf } from '../../model/errors';
 import { RpcError } from '../../model/mcp';
-import { hasErrorCode } from '../../platform/files';
 import { parseRelayedJson } from '../../platform/relayed-json';
 import { NotDelivered } from '../errors';
 import { serviceError } from './service-client';
