@@ -158,7 +158,10 @@ describe('hosting', () => {
 
     it('fails serve on a taken port, where a window goes on and reports it', async () => {
       stage.set('port-taken');
-      await assert.rejects(stage.link('serve').start(), { code: 'unavailable', message: 'Port 1 is taken.' });
+      await assert.rejects(stage.link('serve').start(), {
+        code: 'unavailable',
+        message: 'Port 1 is taken. Give --port, or run: patchbay port move',
+      });
       assert.equal((await (await stage.started('window')).status()).endpoint.state, 'failed');
     });
 
