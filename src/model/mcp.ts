@@ -33,7 +33,7 @@ export const resourceTemplateSchema = z.looseObject({ ...named, uriTemplate: z.s
 export type ResourceTemplate = z.infer<typeof resourceTemplateSchema>;
 
 /** A tool that is kept from agents because its definition would make clients reject the whole list. */
-export const flaggedToolSchema = z.object({ name: z.string(), reason: z.string() });
+const flaggedToolSchema = z.object({ name: z.string(), reason: z.string() });
 
 /** Everything that one service offers, under its own names. */
 export const catalogSchema = z.object({

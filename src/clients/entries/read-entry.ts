@@ -155,7 +155,7 @@ export function readScopes(fields: Fields, ...path: string[]): string[] | undefi
 type OAuthSettings = Omit<Extract<Auth, { type: 'oauth' }>, 'type'>;
 
 /** Undefined if nothing is set, so that the default applies. */
-export function oauthClient(settings: OAuthSettings): Auth | undefined {
+function oauthClient(settings: OAuthSettings): Auth | undefined {
   const given = Object.entries(settings).filter(([, value]) => value !== undefined);
   return given.length > 0 ? { type: 'oauth', ...Object.fromEntries(given) } : undefined;
 }
