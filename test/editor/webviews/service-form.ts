@@ -84,7 +84,10 @@ export function describeServiceForm(scene: Scene) {
         await page.fill('Header 1 name', 'X-Team');
         await page.fill('Header 1 value', 'shop');
         await page.frame.getByText('Limits', { exact: true }).click();
-        await page.role('checkbox', 'Keep a used session until its caller leaves').check();
+        const keep = page.role('checkbox', 'Keep a used session until its caller leaves');
+        // Not `check`, which looks at once: the toolkit shows the new state in the next frame.
+        await keep.click();
+        await eventually(async () => assert.ok(await keep.isChecked()));
         await scene.hub.call('tool.setRule', { service: id, tools: ['put'], rule: 'block' });
         await page.click('Save');
         await closed(page);
