@@ -31,7 +31,7 @@ export function healthOf(
   return { state, ...(problem && { error: problem.message }), missing, instances };
 }
 
-function stateAfter(problem: HubError | undefined): Health['state'] {
+export function stateAfter(problem: HubError | undefined): Health['state'] {
   if (!problem) return 'sleeping';
   return problem.code === 'needs-value' || problem.code === 'needs-sign-in' ? problem.code : 'failed';
 }

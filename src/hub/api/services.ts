@@ -4,6 +4,8 @@ import type { Catalog } from '../../model/mcp';
 import { vaultNameFor } from '../../model/service';
 import { restoreMasked } from '../../registry/secrets';
 import { newServiceId } from '../../registry/services';
+import { asHubError } from '../../upstream/errors';
+import { stateAfter } from '../../upstream/health';
 import { auditChange } from '../change-audit';
 import type { HubParts } from '../parts';
 import { findService, placeService, viewFrom } from './lookup';
@@ -28,11 +30,14 @@ export function servicesApi(parts: HubParts): HandlersOf<typeof serviceMethods> 
     'service.restart': async (ref) => {
       const service = findService(parts, ref);
       await pool.restart(service.id);
-      // A failure to connect shows in the health that is returned.
-      if (service.enabled) {
-        await pool.discover(service, placeService(parts, service, ref).placement.caller).catch(() => {});
-      }
-      return describeService(parts, service, ref);
+      if (!service.enabled) return describeService(parts, service, ref);
+      const { caller } = placeService(parts, service, ref).placement;
+      const failure = await connect(pool.discover(service, caller)).then(() => undefined, asHubError);
+      const info = await describeService(parts, service, ref);
+      // The health covers every caller, and another's instance may be starting.
+      return failure
+        ? { ...info, health: { ...info.health, state: stateAfter(failure), error: failure.message } }
+        : info;
     },
     'service.catalog': async ({ connect: mayConnect, ...ref }) => {
       const service = findService(parts, ref);
